@@ -16,6 +16,7 @@ from cotube.errors import DamagedVideoError, VideoError
 from cotube.types import Image, Size
 from cotube.video.container import check_size
 from cotube.video.frame import Frame, Orientation
+from cotube.video.heif import Heif, is_heif
 from cotube.video.resampling import WHOLE, Region, halve, resample
 
 MAX_IMAGE_PIXELS = 160_000_000
@@ -65,7 +66,9 @@ def open_image(path: Path) -> Frame:
 def header_size(path: Path) -> Size | None:
     """Return an image's size without decoding it, or None if it is unreadable. Only a JPEG's is upright."""
     with suppress(VideoError), _opened(path) as image:
-        return _orientation(image).turn_size(image.size) if image.format in ("JPEG", "MPO") else image.size
+        if isinstance(image, Heif) or image.format not in ("JPEG", "MPO"):
+            return image.size
+        return _orientation(image).turn_size(image.size)
     return None
 
 
@@ -74,7 +77,7 @@ def read_images(paths: Sequence[Path], numbers: Iterable[int]) -> Iterator[Frame
 
     The last readable image before a lost one stands in for it, or else the first readable one of all.
     """
-    opening, first = _first_readable(paths)
+    opening, first = first_readable(paths)
     latest, searched = first, opening
     faults = []
     for number in numbers:
@@ -83,7 +86,7 @@ def read_images(paths: Sequence[Path], numbers: Iterable[int]) -> Iterator[Frame
         except VideoError as error:
             faults.append(str(error))
             with suppress(VideoError):
-                latest = _first_readable(paths[max(number - 1, 0) : searched : -1])[1]
+                latest = first_readable(paths[max(number - 1, 0) : searched : -1])[1]
             yield replace(latest, size=first.size, lost=True)
         else:
             yield replace(latest, size=first.size)
@@ -93,7 +96,8 @@ def read_images(paths: Sequence[Path], numbers: Iterable[int]) -> Iterator[Frame
         raise DamagedVideoError(faults[0] + others)
 
 
-def _first_readable(paths: Sequence[Path]) -> tuple[int, Frame]:
+def first_readable(paths: Sequence[Path]) -> tuple[int, Frame]:
+    """Return the first image that can be read, and its index."""
     fault = ""
     for number, path in enumerate(paths):
         try:
@@ -106,6 +110,9 @@ def _first_readable(paths: Sequence[Path]) -> tuple[int, Frame]:
 def _decode(path: Path, scale: float | None = None) -> tuple[Image, Size, Orientation]:
     """Return stored RGB pixels at `scale` of the full size or more, with that size and the orientation."""
     with _opened(path) as image:
+        if isinstance(image, Heif):
+            upright = PIL.Image.fromarray(image.pixels())
+            return _rgb(upright), upright.size, Orientation()
         width, height = image.size
         scale = scale or DRAFT_SIDE / max(width, height)
         image.draft(None, (ceil(width * scale), ceil(height * scale)))
@@ -114,8 +121,11 @@ def _decode(path: Path, scale: float | None = None) -> tuple[Image, Size, Orient
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[PIL.Image.Image]:
+def _opened(path: Path) -> Iterator[PIL.Image.Image | Heif]:
     try:
+        if is_heif(path):
+            yield Heif(path, MAX_IMAGE_PIXELS)
+            return
         # Pillow warns of odd metadata, and of sizes that are within our own limit.
         with warnings.catch_warnings(action="ignore"), PIL.Image.open(path, formats=FORMATS) as image:
             check_size(path, *image.size, MAX_IMAGE_PIXELS)

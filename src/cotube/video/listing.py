@@ -18,7 +18,7 @@ VIDEO_SUFFIXES = re.compile(
     re.IGNORECASE,
 )
 IMAGE_SUFFIXES = re.compile(
-    r"\.(jpe?g|jpe|jfif|png|bmp|gif|tiff?|webp|p[pgbn]m|avif|jp2|tga|hei[cf])", re.IGNORECASE
+    r"\.(jpe?g|jpe|jfif|png|bmp|gif|tiff?|webp|p[pgbn]m|avif|jp2|tga|hei[cf]|hif)", re.IGNORECASE
 )
 SHARED_SUFFIXES = (".ts", ".mts", ".mod")
 """Camcorders use these, and so does source code."""
