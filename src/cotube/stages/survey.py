@@ -14,6 +14,7 @@ from cotube.stages.passage import fetch
 from cotube.stages.work import Work
 from cotube.types import Size, Source, Stretch
 from cotube.video import Span, split
+from cotube.video.excerpts import excerpt, find_anchors
 from cotube.video.shots import is_cut
 from cotube.video.spans import Entry
 
@@ -46,6 +47,8 @@ class Outline:
     times: np.ndarray = field(default_factory=lambda: np.empty(0))
     lost: np.ndarray = field(default_factory=lambda: np.empty(0, bool))
     error: str | None = None
+    excerpts: dict[Span, Source] = field(default_factory=dict)
+    """What a job on each span takes as its source. The whole of a long frame folder is too much to send."""
 
     @property
     def shots(self) -> tuple[Stretch, ...]:
@@ -62,8 +65,13 @@ class SplitJob:
 
 def find_spans(job: SplitJob) -> None:
     """Store where a video can be divided. Opening it may crash, so this too is a worker's job."""
-    spans = [astuple(span) for span in split(job.source, SPAN_FRAMES)]
-    job.cache.put(job.key, {"spans": np.array(json.dumps(spans))})
+    spans = split(job.source, SPAN_FRAMES)
+    arrays = {"spans": np.array(json.dumps([astuple(span) for span in spans]))}
+    anchors = []
+    for anchor in find_anchors(job.source, spans):
+        anchors.append(anchor)
+        advance(0)
+    job.cache.put(job.key, arrays | {"anchors": np.array(anchors, int)})
     advance()
 
 
@@ -93,19 +101,22 @@ def _passage_keys(job: DescribeJob) -> list[str]:
 
 def _describe_jobs(job: SplitJob, work: Work) -> list[DescribeJob]:
     settings = work.config.keyframes, work.config.hierarchy.branching
+    stored = fetch(work.cache, job.key)
+    anchors = stored["anchors"].tolist() if "anchors" in stored else []  # Version 0.1.0 stored none.
     spans = [
         Span(estimate, Entry(*start) if isinstance(start, list) else start, stop)
-        for estimate, start, stop in json.loads(fetch(work.cache, job.key)["spans"].item())
+        for estimate, start, stop in json.loads(stored["spans"].item())
     ]
     keys = [work.key("describe", job.key, span, work.features.version, settings) for span in spans]
     return [
-        DescribeJob(work.cache, name, job.source, span, work.features, *settings)
+        DescribeJob(work.cache, name, excerpt(job.source, span, anchors), span, work.features, *settings)
         for name, span in zip(keys, spans, strict=True)
     ]
 
 
 def _outline(opened: SplitJob, jobs: Sequence[DescribeJob], errors: Mapping[str, str]) -> Outline:
     outline = Outline(opened.source, opened.key, error=errors.get(opened.key))
+    outline.excerpts = {job.span: job.source for job in jobs}
     times, lost, last, start, shot = [outline.times], [outline.lost], None, 0, 0
     for job in jobs:
         if job.key in errors:  # Without this span's length, the frames after it cannot be numbered.

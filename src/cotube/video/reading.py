@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from cotube.errors import DamagedVideoError
 from cotube.types import Source
+from cotube.video.excerpts import Excerpt
 from cotube.video.files import read_file, split_file
 from cotube.video.frame import Frame
 from cotube.video.images import read_images
@@ -39,9 +40,10 @@ def read(source: Source, span: Span | None = None, *, threads: int = 1) -> Gener
         DamagedVideoError: After the last frame, if some were lost. Later spans can still be read.
     """
     span = span or Span(0)
-    if source.images:
-        start = span.start if isinstance(span.start, int) else 0
-        yield from read_images(source.images, range(start, span.stop or len(source.images)))
+    if isinstance(source, Excerpt):
+        yield from read_images(source.images, range(source.borrowed, len(source.images)))
+    elif source.images:
+        yield from read_images(source.images, span.numbers(len(source.images)))
     else:
         yield from read_file(source.path, span, threads)
 

@@ -34,6 +34,10 @@ class Span:
         """Whether it begins the source."""
         return self.start is None
 
+    def numbers(self, total: int) -> range:
+        """Return its indexes in a sequence of `total` images."""
+        return range(self.start if isinstance(self.start, int) else 0, self.stop or total)
+
 
 def even_cuts(total: int, length: int) -> list[int]:
     """Return where to cut `total` frames into equal spans of about `length`; nowhere up to 1.5 x length."""
