@@ -19,6 +19,7 @@ from cotube.runtime.wording import MOST_NAMED, counted, listed
 from cotube.types import Result, Source
 from cotube.video import discover
 from cotube.video.listing import walk
+from cotube.video.photos import may_be_unrelated
 
 Location = str | os.PathLike[str]
 Notify = Callable[[str], None]
@@ -61,6 +62,11 @@ def find_sources(
     notify(f"Found {counted(len(sources), 'input' if stills else 'video')}: {labels}")
     if collection.photo_folders:
         notify(f"These folders hold unrelated photos, not frames: {listed(collection.photo_folders)}")
+    if doubtful := [source.name for source in sources if may_be_unrelated(source.images)]:
+        notify(
+            f"These folders are read as videos, but look like unrelated photos: {listed(doubtful)}. "
+            "With --stills, each image is read as a photo."
+        )
     if collection.skipped_images:
         notify(
             f"Skipped {counted(collection.skipped_images, 'image')}. With --stills, each is read as a photo."

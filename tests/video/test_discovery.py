@@ -8,6 +8,7 @@ from scipy.io import savemat
 from video.footage import number_on, pictures, save_frames
 
 from cotube.errors import UsageError, VideoError
+from cotube.intake import find_sources
 from cotube.types import Result, Video
 from cotube.video import discover, read, sources_of
 from cotube.video.layouts import benchmark_sources
@@ -143,6 +144,15 @@ def test_a_few_photos_of_mixed_sizes_are_pointed_out(tmp_path):
     save_frames(tmp_path, [scene(seed, (40 + seed, 32)) for seed in range(6)])
     with pytest.raises(UsageError, match="--stills"):
         discover(tmp_path)
+
+
+def test_a_few_photos_of_one_size_are_read_as_a_video_with_a_remark(tmp_path):
+    save_frames(tmp_path / "holiday", map(scene, range(9)))
+    save_frames(tmp_path / "pan", [np.roll(scene(0), 2 * number, axis=1) for number in range(9)])
+    for stills, count, remarks in [(False, 2, 1), (True, 18, 0)]:
+        said = []
+        assert len(find_sources(tmp_path, tmp_path / "out", None, False, stills, said.append)) == count
+        assert ["photos: holiday. With --stills" in line for line in said[1:]] == [True] * remarks
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,8 @@ from cotube.video.images import header_size, open_image
 
 PAIRS = 12
 """How many pairs of neighbours are sampled."""
+GLANCE = 6
+"""The same, where only a remark depends on it."""
 UNRELATED_SHARE = 2 / 3
 MANY = 200
 """Fewer images than this are taken for frames unless their sizes vary too."""
@@ -21,12 +23,26 @@ ALIKE_DIFFERENCE = 16
 
 
 def are_unrelated(paths: Sequence[Path]) -> bool:
-    """Whether most images have nothing to do with the next, judged from a small sample."""
-    if len(paths) < 3:
+    """Whether it is safe to say that these are photos and not frames."""
+    if not (starts := _sample(paths, PAIRS)):
         return False
-    starts = np.unique(np.linspace(0, len(paths) - 2, PAIRS).astype(int)).tolist()
     if len(paths) < MANY and len({header_size(paths[start]) for start in (*starts, -1)} - {None}) < 2:
         return False
+    return _mostly_differ(paths, starts)
+
+
+def may_be_unrelated(paths: Sequence[Path]) -> bool:
+    """Whether images that are too few to rule out as frames look like photos all the same."""
+    starts = _sample(paths, GLANCE)
+    return bool(starts) and len(paths) < MANY and _mostly_differ(paths, starts)
+
+
+def _sample(paths: Sequence[Path], pairs: int) -> list[int]:
+    return np.unique(np.linspace(0, len(paths) - 2, pairs).astype(int)).tolist() if len(paths) > 2 else []
+
+
+def _mostly_differ(paths: Sequence[Path], starts: Sequence[int]) -> bool:
+    """Whether most of these images have nothing to do with the next."""
     alike = 0
     for start in starts:
         try:
