@@ -1,6 +1,6 @@
 """Synthetic clips with known boxes: balloons over hills and fish over a reef, seen by a moving camera."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from cotube.boxes import mask_box
 from cotube.formats.table import write_table
 from cotube.runtime.owned import owned_folder
+from cotube.runtime.side_by_side import Progress
 from cotube.types import Image
 from cotube.video import write_video
 
@@ -37,7 +38,7 @@ SCENES = {
 }
 
 
-def draw_clips(folder: Path, progress: Callable[[str, int, int], None] | None = None) -> None:
+def draw_clips(folder: Path, progress: Progress | None = None) -> None:
     """Write the clips and their truth.csv into a folder, unless they are there already."""
     if all((folder / name).is_file() for name in (*SCENES, TRUTH)):
         return
