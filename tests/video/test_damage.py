@@ -1,11 +1,13 @@
 """Cut, corrupt and oddly stitched files."""
 
+import struct
+
 import av
 import numpy as np
 import PIL.Image
 import pytest
 from numpy.testing import assert_allclose
-from video.footage import OPEN_GOP, X264, encode, number_on, pictures, save_frames, source_at, survivors
+from video.footage import OPEN_GOP, X264, X265, encode, number_on, pictures, save_frames, source_at, survivors
 
 from cotube.errors import DamagedVideoError, VideoError
 from cotube.video import container, images, read, read_numbered, split
@@ -67,6 +69,63 @@ def test_reading_goes_on_after_a_hole(tmp_path, name, packet):
     in_spans, damaged = numbers(source, split(source, 8))
     assert damaged
     assert len(in_spans) == len(found)
+
+
+KINDS = {
+    "live.mkv": ("libx264", X264, {"live": "1"}),
+    "a.ogv": ("libvpx", {"cpu-used": "8"}, {"page_duration": "1"}),
+    "hevc.ts": ("libx265", X265, {}),
+    "a.mxf": ("mpeg2video", {}, {}),
+    "a.y4m": ("wrapped_avframe", {}, {}),
+    "a.gif": ("gif", {}, {"layout": "rgb8"}),
+    "a.webm": ("libvpx-vp9", {"cpu-used": "8"}, {}),
+    "a.wmv": ("wmv2", {"qmax": "3"}, {}),
+    "mjpeg.avi": ("mjpeg", {}, {"layout": "yuvj420p"}),
+    "hevc.mkv": ("libx265", X265, {}),
+}
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_a_stopped_copy_says_so_even_if_its_space_was_set_aside(tmp_path, name):
+    codec, options, more = KINDS[name]
+    path = encode(tmp_path / name, noisy(24), codec, options, **more)
+    source, data = source_at(path), path.read_bytes()
+    assert numbers(source) == (list(range(24)), False)
+    kept = data[: len(data) * 3 // 5]
+    for content in (kept, kept.ljust(len(data), b"\0"))[: 1 if name == "live.mkv" else 2]:
+        path.write_bytes(content)
+        for spans in ([None], split(source, 8)):
+            found, damaged = numbers(source, spans)
+            assert (found[:4], damaged) == ([0, 1, 2, 3], True)
+
+
+@pytest.mark.parametrize("stated", [1100, 5000])
+def test_an_overstated_duration_is_not_damage(tmp_path, stated):
+    path = encode(tmp_path / "a.mkv", noisy(25))
+    before, _, after = path.read_bytes().partition(struct.pack(">d", 1000))
+    assert after
+    path.write_bytes(before + struct.pack(">d", stated) + after)
+    assert numbers(source_at(path)) == (list(range(25)), False)
+
+
+def test_hevc_frames_that_lost_their_reference_are_reported(tmp_path):
+    path = encode(tmp_path / "a.hevc", noisy(24), "libx265", X265)
+    data, starts = path.read_bytes(), [position for position, _ in extents(path)]
+    path.write_bytes(data[: starts[9]] + data[starts[10] :])
+    source = source_at(path)
+    found, damaged = numbers(source)
+    assert (len(found) < 23, found[-1], damaged) == (True, 23, True)
+    assert numbers(source, split(source, 8)) == (found, True)
+    path.write_bytes(data[: data.index(b"\0\0\1\x28")] + data[starts[3] :])
+    assert numbers(source) == (list(range(8, 24)), False)  # It only begins between keyframes.
+
+
+def test_a_jpeg_that_runs_into_zeros_is_lost_but_a_padded_one_is_not(tmp_path):
+    data = (save_frames(tmp_path, noisy(2), ".jpg") / "0.jpg").read_bytes()
+    (tmp_path / "0.jpg").write_bytes(data + bytes(999))
+    (tmp_path / "1.jpg").write_bytes(data[:-500] + bytes(500))
+    frames, damaged = survivors(source_at(tmp_path))
+    assert ([frame.lost for frame in frames], damaged) == ([False, True], True)
 
 
 def test_bytes_after_the_end_are_not_damage(tmp_path):
@@ -145,6 +204,7 @@ def test_a_lost_image_keeps_its_number(tmp_path, length):
     ("name", "content", "cause"),
     [
         ("a.mp4", b"", "empty"),
+        ("a.png", b"", "empty"),
         ("a.avi", b"words " * 99, "not a video"),
         ("a.jpg", b"%!PS-Adobe", "not an image"),
     ],

@@ -117,6 +117,9 @@ def test_interlaced_frames_show_one_field(tmp_path):
     [
         ("deep.png", PIL.Image.new("I;16", (8, 8), 100 * 257), (100, 100, 100)),
         ("deep.pgm", PIL.Image.new("I", (8, 8), 100 * 257), (100, 100, 100)),
+        ("twelve-bit.png", PIL.Image.new("I;16", (8, 8), 1600), (100, 100, 100)),
+        ("whole-numbers.tif", PIL.Image.new("I", (8, 8), 100), (100, 100, 100)),
+        ("float-counts.tif", PIL.Image.new("F", (8, 8), 100), (100, 100, 100)),
         ("float.tif", PIL.Image.new("F", (8, 8), 0.4), (102, 102, 102)),
         ("one-bit.png", PIL.Image.new("1", (8, 8), 1), (255, 255, 255)),
         ("palette.gif", PIL.Image.new("RGB", (8, 8), RED).quantize(), RED),

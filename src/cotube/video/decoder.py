@@ -8,7 +8,7 @@ from zlib import crc32
 import av
 
 from cotube.video.container import MAX_VIDEO_PIXELS, open_video
-from cotube.video.holes import HoleFinder
+from cotube.video.holes import HoleFinder, Reach
 from cotube.video.spans import Entry
 
 BYTE_SEEKING = ("mpegts", "mpeg", "h264", "hevc", "mpegvideo", "m4v")
@@ -52,14 +52,19 @@ class Decoder:
             number += 1
         if self.container.format.name == "avi":  # Its packets have no times of their own to show a hole.
             self.damaged |= number < len(self.stream.index_entries)
+        elif self.container.format.name == "mxf":  # Its duration is a count of frames.
+            self.damaged |= number < (self.stream.duration or 0)
 
     def frames(self, entry: Entry | None = None) -> Iterator[tuple[int, float | None, av.VideoFrame]]:
         """Yield the packet number, time and pixels of each frame that is shown, in order."""
         stamps: dict[int, int | None] = {}
         stamp = None
-        begun = entry is None
+        begun, shown = entry is None, False
         for frame in self._decode(entry, stamps):
             number = -1 if frame.pts is None else frame.pts
+            if self._withholds and frame.is_corrupt:
+                self.damaged |= shown  # A recording may begin between two keyframes.
+                continue
             if entry and not begun:
                 if number != entry.packet:
                     if number > entry.packet + REORDERING:
@@ -70,12 +75,16 @@ class Decoder:
             stored = frame.dts if self.container.format.name == "avi" else stamps.get(number)
             stamp = stored if stored is not None or stamp is None else stamp + self._period
             self.damaged |= frame.is_corrupt
+            shown = True
             yield number, None if stamp is None or not self._timed else stamp * self._tick, frame
 
     def _open(self) -> None:
         self.container, self.stream = open_video(self.path)
         codec = self.stream.codec_context
         codec.options = {"max_pixels": str(MAX_VIDEO_PIXELS)}
+        self._withholds = codec.name == "hevc"
+        if self._withholds:  # It would drop frames whose references are lost without a word.
+            codec.options["flags"] = "+output_corrupt"
         codec.thread_count = self.threads
         codec.thread_type = "AUTO"
         flags = self.container.format.flags
@@ -87,11 +96,14 @@ class Decoder:
     def _demux(self) -> Iterator[av.Packet]:
         try:
             holes = HoleFinder(self.container.format.name, self.stream.index, self._period)
+            reach = Reach()
             for packet in self.container.demux():
                 if packet.size:
                     self.damaged |= holes.follows_hole(packet)
+                    reach.extend(packet)
                     if packet.stream_index == self.stream.index:
                         yield packet
+            self.damaged |= reach.falls_short(self.path, self.container, self._period * self._tick)
         except av.FFmpegError:
             self.damaged = True
         except IndexError:

@@ -1,11 +1,20 @@
 """Notice frames that the demuxer lost, which it passes over without an error."""
 
+from pathlib import Path
+
 import av
+from av.container import InputContainer
+
+from cotube.video.endings import tail_of
 
 OVERHEAD = 256
 """The most bytes that Matroska and FLV put between two packets."""
 LAG = 3
 """How many packets after the one that is flagged a transport stream's loss may show."""
+STATING_LENGTH = ("matroska,webm", "avi", "asf", "flv", "ivf", "nut")
+"""Formats with a duration in their header, whose demuxers may give up early without an error."""
+SLACK = 0.05
+"""The share by which a sound file's header may overstate its duration."""
 
 
 class HoleFinder:
@@ -42,3 +51,31 @@ class HoleFinder:
         hole = late and (self._suspect > 0 or packet.is_corrupt)
         self._suspect = LAG if packet.is_corrupt else self._suspect - 1
         return hole
+
+
+class Reach:
+    """How far a file's packets, of all streams, have come in time and in bytes."""
+
+    def __init__(self) -> None:
+        self._seconds, self._bytes = 0.0, 0
+
+    def extend(self, packet: av.Packet) -> None:
+        stamp = packet.dts if packet.pts is None else packet.pts
+        if stamp is not None and packet.time_base:
+            self._seconds = max(self._seconds, (stamp + (packet.duration or 0)) * float(packet.time_base))
+        self._bytes = max(self._bytes, (packet.pos or 0) + packet.size)
+
+    def falls_short(self, path: Path, container: InputContainer, period: float) -> bool:
+        """Whether the end of the file gave no packets.
+
+        Headers can be wrong, so bytes must be left over for the time that is missing. Zeros are what a
+        copy leaves that was stopped after its space had been set aside.
+        """
+        size = path.stat().st_size
+        if container.format.name == "yuv4mpegpipe":  # Nothing follows its last frame.
+            return self._bytes < size
+        duration = (container.duration or 0) / av.time_base
+        if container.format.name not in STATING_LENGTH or duration <= self._seconds + 1.5 * period:
+            return False
+        missing, unread = 1 - self._seconds / duration, 1 - self._bytes / size
+        return unread > missing / 2 and (missing > SLACK or not any(tail_of(path)))

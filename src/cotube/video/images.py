@@ -14,7 +14,8 @@ from PIL.ExifTags import Base
 
 from cotube.errors import DamagedVideoError, VideoError
 from cotube.types import Image, Size
-from cotube.video.container import check_size
+from cotube.video.container import check_not_empty, check_size
+from cotube.video.endings import tail_of
 from cotube.video.frame import Frame, Orientation
 from cotube.video.heif import Heif, is_heif
 from cotube.video.resampling import WHOLE, Region, halve, resample
@@ -26,6 +27,10 @@ DRAFT_SIDE = 512
 """A JPEG is first decoded at the smallest scale that leaves its long side this long."""
 KEPT_SIDE = 2048
 """Larger images are held reduced, and read again if more detail is asked for."""
+WHITES = (255, 4095, 65535)
+"""Deep grey files often hold 8 or 12 bits unscaled, and would be black. White is the first that is enough."""
+BRIGHTEST_FLOAT = 16
+"""Floating-point samples run from 0 to 1, unless one exceeds this: then they are counts."""
 EXIF_ORIENTATIONS = {
     2: Orientation(flip_x=True),
     3: Orientation(flip_x=True, flip_y=True),
@@ -123,21 +128,31 @@ def _decode(path: Path, scale: float | None = None) -> tuple[Image, Size, Orient
 @contextmanager
 def _opened(path: Path) -> Iterator[PIL.Image.Image | Heif]:
     try:
+        check_not_empty(path)
         if is_heif(path):
             yield Heif(path, MAX_IMAGE_PIXELS)
             return
         # Pillow warns of odd metadata, and of sizes that are within our own limit.
         with warnings.catch_warnings(action="ignore"), PIL.Image.open(path, formats=FORMATS) as image:
             check_size(path, *image.size, MAX_IMAGE_PIXELS)
+            if image.format in ("JPEG", "MPO") and _trails_off(path, image.fp.tell() if image.fp else 0):
+                raise ValueError("it is cut off, and filled up with zeros")
             yield image
     except PIL.Image.DecompressionBombError as error:
         raise VideoError(
             f"{path} is over the limit of {MAX_IMAGE_PIXELS:,} pixels. Scale it down."
         ) from error
     except PIL.UnidentifiedImageError as error:
-        raise VideoError(f"{path} is not an image that cotube reads. Convert it to JPEG or PNG.") from error
+        raise VideoError(
+            f"{path} is not an image that cotube reads, or its header is damaged. Convert it to JPEG or PNG."
+        ) from error
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         raise VideoError(f"{path} cannot be read: {error}. Copy it again, or remove it.") from error
+
+
+def _trails_off(path: Path, scan: int) -> bool:
+    """Whether a JPEG's data, from `scan` on, runs into zeros with no end marker. They would decode."""
+    return not any(tail_of(path)) and b"\xff\xd9" not in path.read_bytes()[scan:]
 
 
 def _orientation(image: PIL.Image.Image) -> Orientation:
@@ -149,7 +164,10 @@ def _orientation(image: PIL.Image.Image) -> Orientation:
 
 def _rgb(image: PIL.Image.Image) -> Image:
     if image.mode.startswith("I") or image.mode == "F":
-        grey = np.nan_to_num(np.asarray(image, dtype=np.float32)) * (255 if image.mode == "F" else 1 / 257)
+        grey = np.nan_to_num(np.asarray(image, dtype=np.float32), posinf=0, neginf=0)
+        peak = grey.max()
+        white = next((white for white in WHITES if peak <= white), WHITES[-1])
+        grey *= 255 if image.mode == "F" and peak <= BRIGHTEST_FLOAT else 255 / white
         return np.dstack([np.rint(grey.clip(0, 255)).astype(np.uint8)] * 3)
     if image.has_transparency_data:
         image = PIL.Image.alpha_composite(PIL.Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
