@@ -11,6 +11,9 @@ from cotube.types import Floats, Integers, Mask
 
 Array = TypeVar("Array", bound=np.ndarray)
 
+TEMPERATURE = 0.1
+"""The drop in cosine that makes one patch e times less like another."""
+
 
 def resized(image: Array, shape: Sequence[int]) -> Array:
     """Scale an image or map to (H, W): by area when shrinking, else bilinearly."""
@@ -49,6 +52,23 @@ def softmax(logits: Floats) -> Floats:
     """Turn the last axis into shares that sum to 1."""
     shares = np.exp(logits - logits.max(axis=-1, keepdims=True))
     return shares / shares.sum(axis=-1, keepdims=True)
+
+
+def affinity(descriptors: Floats) -> Floats:
+    """Return the (N, N) weights that average a map over the patches which look alike."""
+    flat = descriptors.reshape(-1, descriptors.shape[-1])
+    centred = unit(flat - flat.mean(axis=0))
+    return softmax(centred @ centred.T / np.float32(TEMPERATURE))
+
+
+def smoothed(values: Floats, descriptors: Floats) -> Floats:
+    """Average an (h, w) map half and half with its mean over the patches that look alike."""
+    return (values + (affinity(descriptors) @ values.ravel()).reshape(values.shape)) / 2
+
+
+def grown(mask: Mask) -> Mask:
+    """Add the neighbours of each cell of an (h, w) mask, diagonal ones too."""
+    return cv2.dilate(mask.astype(np.uint8), np.ones((3, 3), np.uint8)) > 0
 
 
 def sigmoid(log_odds: NDArray) -> Floats:

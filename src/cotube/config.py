@@ -38,7 +38,7 @@ class HierarchyConfig:
 
 @dataclass(frozen=True, kw_only=True)
 class ChoiceConfig:
-    commonness: float = _between(0, 100, 14.0)
+    commonness: float = _between(0, 100, 22.0)
     """How much a match in the other videos counts against size and salience. 0 takes the most striking."""
     presence: float = _between(0, 10, 0.28)
     """The evidence that a shot needs to have an object. Higher gives fewer false boxes, and more misses."""

@@ -1,6 +1,6 @@
 """What a family of features must supply. All else is the same for every preset."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -50,6 +50,11 @@ class Features(Protocol):
 
     def warp(self, source: Floats, values: Floats, target: Floats) -> Floats:
         """Carry an (h, w) map from one grid of descriptors to the matching places of another."""
+
+
+def warp_among(descriptors: Floats, features: Features) -> Callable[[int, Floats, int], Floats]:
+    """Return a warp between any two of (T, h, w, D) grids, named by their index."""
+    return lambda source, values, target: features.warp(descriptors[source], values, descriptors[target])
 
 
 def packed(descriptors: Floats) -> Image:

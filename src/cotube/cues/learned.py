@@ -5,14 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cotube.arrays import border, softmax, unit
+from cotube.arrays import affinity, border, unit
 from cotube.cues.backbone import GRAPH_VERSION, PATCH, Backbone
 from cotube.cues.features import View
 from cotube.cues.motion import motion_saliency
 from cotube.types import Floats, Image
 
-TEMPERATURE = 0.1
-"""The drop in cosine that makes one patch e times less like another."""
 CLEAR_ATTENTION = 0.7
 CLEAR_DISTINCTNESS = 0.2
 CAMERA_LAYERS = 3
@@ -58,13 +56,6 @@ class LearnedFeatures:
         marked, unmarked = values.ravel() > MARKED, values.ravel() < UNMARKED
         margin = cosines[marked].max(axis=0, initial=0) - cosines[unmarked].max(axis=0, initial=0)
         return np.clip(margin / np.float32(FULL_MARGIN), 0, 1).reshape(target.shape[:2])
-
-
-def affinity(descriptors: Floats) -> Floats:
-    """Return the (N, N) weights that average a map over the patches which look alike."""
-    flat = descriptors.reshape(-1, descriptors.shape[-1])
-    centred = unit(flat - flat.mean(axis=0))
-    return softmax(centred @ centred.T / np.float32(TEMPERATURE))
 
 
 def distinctness(descriptors: Floats) -> Floats:

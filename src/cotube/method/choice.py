@@ -17,6 +17,8 @@ from cotube.types import Floats, Integers, Mask
 UNRELATED = 0.15
 """The cosine between the descriptors of any two objects."""
 SAME_KIND = 0.5
+FULL_MATCH = 0.55
+"""A closer match counts no more, so one distractor that recurs cannot outvote a kind that all videos show."""
 IDENTICAL = 0.9
 SAME_PLACE = 0.02
 RELATED_VIDEOS = 3
@@ -26,9 +28,12 @@ DOUBT = 0.025
 """The evidence by which the odds of being an object change e-fold."""
 BENEFIT = 0.05
 """The benefit of the doubt. It is withdrawn from a thing that others are to learn from, and from one whose
-video shows a clear object in another shot."""
-PROP = 0.12
-"""What a still thing needs beyond `presence`, where its video shows a clear object in another shot."""
+video shows a clearer object in another shot."""
+PROP = 0.24
+"""What a still thing needs beyond that, if it is a stranger: its video shows a clearer object in another
+shot, and nothing resembles it. A moving stranger needs half as much."""
+ACQUAINTED = 0.15
+"""The likeness from which a thing is no stranger."""
 PEER = 0.6
 """The share of the best thing's prominence that another of its kind has."""
 RUNNERS_UP = (3.0, 1.5, 0.75, 0.375)
@@ -66,18 +71,24 @@ def choose(
         for name in ("descriptors", "mass", "prominence", "motion")
     )
     cosines = descriptors @ descriptors.T
-    likeness = np.maximum(cosines - UNRELATED, 0) * (shot[:, None] != shot)
+    likeness = (np.clip(cosines, UNRELATED, FULL_MATCH) - UNRELATED) * (shot[:, None] != shot)
     hinted = np.maximum(descriptors @ taught.T - UNRELATED, 0).max(axis=1, initial=0)
     scenery = _scenery(shots, shot, cosines, config) & (hinted < SAME_KIND)
-    standing = sigmoid((prominence - config.presence - BENEFIT) / DOUBT * 1.5) * ~scenery
+
+    def stands_out(bar: Floats | float) -> Floats:
+        return sigmoid((prominence - bar - config.presence - BENEFIT) / DOUBT * 1.5) * ~scenery
+
     elsewhere = (videos[shot][:, None] == videos[shot]) & (shot[:, None] != shot)
-    has_object_elsewhere = (elsewhere * standing).max(axis=1, initial=0)
-    bar = config.presence + np.where(motion > CLEAR / 2, BENEFIT, PROP) * has_object_elsewhere
-    belief = standing
+    betters = (elsewhere & (prominence[:, None] < prominence)) * stands_out(0)
+    outshone = betters.max(axis=1, initial=0)
+    strange = outshone * np.clip(1 - (betters * likeness).max(axis=1, initial=0) / ACQUAINTED, 0, 1)
+    suspicion = strange * np.where(motion > CLEAR, PROP / 2, PROP)
+    belief = standing = stands_out(suspicion / 2)
     for doubt in RUNNERS_UP:
         support = _support(likeness * belief, videos[shot], np.bincount(videos) > 1, labelled)
         support = np.maximum(support, 2 * hinted) if labelled else np.maximum(support, hinted)
         evidence = np.where(scenery, 0, prominence + SUPPORT_AS_EVIDENCE * support)
+        bar = config.presence + BENEFIT * outshone + suspicion * np.clip(1 - support / ACQUAINTED, 0, 1)
         present = (evidence - bar) / DOUBT
         value = np.log(mass) + config.commonness * support - np.logaddexp(0, -present)
         top = np.full(len(shots), -np.inf)

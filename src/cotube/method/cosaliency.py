@@ -31,13 +31,22 @@ def pass_up(level: Level, maps: Maps, warp: Warp) -> Maps:
     }
 
 
+def inherited(level: Level, above: Maps, warp: Warp) -> Maps:
+    """Give each member its parent's map."""
+    return {
+        member: above[parent] if member == parent else warp(parent, above[parent], member)
+        for member, parent in zip(level.members.tolist(), level.parents.tolist(), strict=True)
+    }
+
+
+def mixed(parent: Floats, own: Floats, covered: int) -> Floats:
+    """Mix a frame's own map with its parent's, which weighs as much as the levels `covered` so far."""
+    return (covered * parent + own) / (covered + 1)
+
+
 def pass_down(level: Level, above: Maps, own: Maps, covered: int, warp: Warp) -> Maps:
-    """Mix each member's own map with its parent's, which weighs as much as the levels `covered` so far."""
-    mixed = {}
-    for member, parent in zip(level.members.tolist(), level.parents.tolist(), strict=True):
-        inherited = above[parent] if member == parent else warp(parent, above[parent], member)
-        mixed[member] = (covered * inherited + own[member]) / (covered + 1)
-    return mixed
+    """Mix each member's own map with its parent's."""
+    return {frame: mixed(one, own[frame], covered) for frame, one in inherited(level, above, warp).items()}
 
 
 def cosaliency(levels: Sequence[Level], partners: Mapping[int, list[int]], maps: Maps, warp: Warp) -> Maps:

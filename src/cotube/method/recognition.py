@@ -2,14 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import scipy
 
 from cotube.arrays import sigmoid
+from cotube.boxes import iou, mask_box
 from cotube.config import FusionConfig
 from cotube.method.appearance import Fusion, fuse, principal_axes
 from cotube.method.consensus import stretched
+from cotube.method.instances import expected_instance
 from cotube.types import Floats, Mask
 
 AXES = 16
@@ -24,6 +27,20 @@ RECOGNISED = 0.3
 """What the keyframes' linear model must give a piece. A look's own cues find something in any picture."""
 SURE = 0.9
 """The level that the instance is raised to, where one opinion misses all of it."""
+
+
+class Reading(NamedTuple):
+    """What a close look shows."""
+
+    probability: Floats
+    """(h, w) of the object, which may take in other instances."""
+    mask: Mask
+    """(h, w) the one instance. It is not empty."""
+
+
+class Finder(Protocol):
+    def find(self, descriptors: Floats, cues: Mapping[str, Floats], expected: Floats) -> Reading | None:
+        """Find the instance that is expected in any of (K, 4) boxes, given in fractions of the look."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +103,15 @@ class Recogniser:
         typical = float(model(descriptors[is_own]).mean())
         return replace(self, individual=LinearModel(model.weights / typical, model.offset / typical))
 
-    def opinions(self, descriptors: Floats, cues: Mapping[str, Floats]) -> Floats:
+    def find(self, descriptors: Floats, cues: Mapping[str, Floats], expected: Floats) -> Reading | None:
+        opinions, readings = self._opinions(descriptors, cues), []
+        for gate in self._gates(descriptors):
+            probability = _recognised_pieces(opinions, gate)
+            if (mask := expected_instance(probability, descriptors, expected)).any():
+                readings.append(Reading(probability, mask))
+        return max(readings, key=lambda one: iou(mask_box(one.mask), expected).mean(), default=None)
+
+    def _opinions(self, descriptors: Floats, cues: Mapping[str, Floats]) -> Floats:
         """Return (K, h, w) maps of the instance.
 
         Half come from the keyframes, which know what is meant, and half from the look's own raw `cues`,
@@ -97,7 +122,7 @@ class Recogniser:
         maps = [kind, self.fused(descriptors) if self.fused else kind, *own]
         return np.stack(maps) * (np.clip(kind / OWN, 0, 1) if self.strict else np.float32(1))
 
-    def gates(self, descriptors: Floats) -> list[Floats]:
+    def _gates(self, descriptors: Floats) -> list[Floats]:
         """Return (h, w) maps to try on the opinions: one that keeps all, and one that drops other instances.
 
         The second is wrong for identical twins: they differ only in place, which a close look does not keep.
@@ -106,11 +131,15 @@ class Recogniser:
         return [keep, np.clip(self.individual(descriptors) / OWN, 0, 1)] if self.individual else [keep]
 
 
-def recognised_pieces(opinions: Floats, gate: Floats) -> Floats:
+def raised(probability: Floats) -> Floats:
+    """Scale a map so that what is above half is typically sure."""
+    above = probability[probability > 0.5]
+    return np.minimum(probability * (SURE / np.median(above)), 1) if len(above) else probability
+
+
+def _recognised_pieces(opinions: Floats, gate: Floats) -> Floats:
     """Merge a look's (K, h, w) opinions into one map, without the pieces that the keyframes do not know."""
-    merged = opinions.mean(axis=0) * gate
-    if (merged > 0.5).any():
-        merged = np.minimum(merged * (SURE / np.median(merged[merged > 0.5])), 1)
+    merged = raised(opinions.mean(axis=0) * gate)
     pieces, count = scipy.ndimage.label(merged > 0.5, np.ones((3, 3)))
     known = scipy.ndimage.mean(opinions[0], pieces, np.arange(1, count + 1)) > RECOGNISED
     return merged * np.append(True, known)[pieces]

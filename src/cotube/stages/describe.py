@@ -7,7 +7,7 @@ import numpy as np
 
 from cotube.arrays import fitted_shape, resized
 from cotube.config import KeyframeConfig
-from cotube.cues.features import Features, View, packed
+from cotube.cues.features import Features, View, packed, warp_among
 from cotube.errors import DamagedVideoError
 from cotube.method.cosaliency import pass_up
 from cotube.method.hierarchy import level_above
@@ -88,11 +88,7 @@ def _passage(footage: Footage, frame_size: Floats, job: DescribeJob) -> Arrays:
     salient = salience(evidence)
     gists = np.stack([job.features.gist(view, own) for view, own in zip(views, salient, strict=True)])
     level = level_above(gists, np.arange(len(views)), job.branching)
-    pooled = pass_up(
-        level,
-        dict(enumerate(salient)),
-        lambda source, values, target: job.features.warp(descriptors[source], values, descriptors[target]),
-    )
+    pooled = pass_up(level, dict(enumerate(salient)), warp_among(descriptors, job.features))
     arrays = {
         "times": np.array(footage.times),
         "keyframes": np.array([keyframe.number for keyframe in footage.keyframes]),

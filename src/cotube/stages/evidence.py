@@ -1,18 +1,18 @@
 """Gather the cues of a passage's keyframes, as phase two and the user's hints have shaped them."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cotube.arrays import resized
-from cotube.cues.features import Features, unpacked
-from cotube.cues.learned import affinity
+from cotube.arrays import resized, smoothed
+from cotube.cues.features import Features, unpacked, warp_among
 from cotube.errors import UsageError
 from cotube.method.consensus import stretched
-from cotube.method.cosaliency import pass_down
+from cotube.method.cosaliency import inherited, mixed
+from cotube.method.layout import Layout
 from cotube.method.things import salience
 from cotube.runtime.cache import Arrays
 from cotube.stages.passage import Passage
@@ -40,6 +40,8 @@ class Evidence:
     chosen: Mask
     """(T, h, w) the patches that are known to be of the right kind."""
     rivals: Mask
+    layout: Layout | None = None
+    """What the other photos of the label have taught, if this one shows their object."""
 
     @cached_property
     def mean(self) -> Floats:
@@ -61,42 +63,71 @@ def gather(
         lessons: The hinted frames of this shot.
         examples: Some hinted frames from elsewhere in the label.
     """
-    raw = dict(passage.evidence)
-    salient = salience(raw)
-    chosen, rivals = np.ones(salient.shape, bool), np.zeros(salient.shape, bool)
+    shape = passage.descriptors.shape[:3]
+    chosen, rivals = np.ones(shape, bool), np.zeros(shape, bool)
     if features.semantic:
         chosen, rivals = (np.isin(passage.members, advice[name].nonzero()) for name in ("chosen", "rivals"))
-    trust = {}
+    raw = Evidence(passage.evidence, {}, chosen, rivals)
     if "cosaliency" in advice:
-        raw["co-saliency"] = _cosaliency(passage, advice, salient * chosen, features) / CLEAR_COSALIENCY
-        # A photo has no motion to say what belongs together, and a close-up does not stand out.
-        if features.semantic and (len(passage.times) == 1 or not chosen.any()):
-            common = _common(passage, advice, features)
-            if _is_clear(common, LEAST_SHARE if len(passage.times) == 1 else CLOSE_UP_SHARE):
-                raw["co-saliency"], trust = common, {"co-saliency": float(len(raw))}
-                chosen, rivals = _gates(common)
-    if taken := user_cues.keys() & {*raw, "motion", "co-saliency", "hint"}:
+        raw = _with_cosaliency(raw, passage, advice, features, hinted=bool(lessons))
+    if taken := user_cues.keys() & {*raw.cues, "motion", "co-saliency", "hint"}:
         raise UsageError(f"There is a cue named {min(taken)!r} already. Give yours another name.")
     given = {name: _user_cue(name, cue, passage) for name, cue in user_cues.items()}
     if lessons:
-        raw["hint"] = _hint(passage, lessons, features) / CLEAR_COSALIENCY
-        trust = {"hint": float(len(raw) + len(given))}
-        pointed, elsewhere = _gates(raw["hint"])
-        if features.semantic and (whole := _whole(pointed, chosen, passage.members)).any():
-            # A hint matches less and less as the object turns, so it spreads over the whole of its thing.
-            excluded = _excluded(passage, lessons, raw["hint"], whole, features)
-            spread = stretched(2 * salient, whole) * (whole | ~(chosen | rivals)) * ~excluded
-            chosen, rivals = (whole | pointed) & ~excluded, (chosen | rivals) & ~whole & ~pointed | excluded
-            raw["hint"] = np.maximum(spread, np.minimum(raw["hint"], 1))
-        else:
-            chosen, rivals = pointed, elsewhere
+        raw = _with_hint(raw, passage, lessons, features, len(given))
     elif examples and features.semantic:
-        matched = _hint(passage, examples, features)
-        excluded = _excluded(passage, examples, matched, chosen, features)
-        if np.sum(chosen & ~excluded & (matched > CLEAR_COSALIENCY)) >= 2:
-            chosen, rivals = chosen & ~excluded, rivals | excluded
-    cues = {name: stretched(cue, chosen) * ~rivals for name, cue in raw.items()}
-    return Evidence(cues | given, trust, chosen, rivals)
+        raw = _with_examples(raw, passage, examples, features)
+    cues = {name: stretched(cue, raw.chosen) * ~raw.rivals for name, cue in raw.cues.items()}
+    return replace(raw, cues=cues | given)
+
+
+def _with_cosaliency(
+    raw: Evidence, passage: Passage, advice: Arrays, features: Features, *, hinted: bool
+) -> Evidence:
+    """Take the last step down the hierarchy, and let the other videos decide where they know best."""
+    above = dict(zip(passage.level.representatives.tolist(), advice["cosaliency"], strict=True))
+    shared = np.stack([*inherited(passage.level, above, warp_among(passage.descriptors, features)).values()])
+    single, deciding = len(passage.times) == 1, {"co-saliency": len(raw.cues) + 1.0}
+    # One picture has no motion to say what belongs together, and a close-up does not stand out.
+    if features.semantic and (single or not raw.chosen.any()):
+        common = np.stack(list(map(smoothed, shared, passage.descriptors))) / CLEAR_COSALIENCY
+        clear = np.mean(common > 1, axis=(1, 2)).max() > (LEAST_SHARE if single else CLOSE_UP_SHARE)
+        if "layout.weights" in advice and (clear or raw.chosen.any()) and not hinted:
+            layout = Layout(advice["layout.centre"], advice["layout.weights"])
+            if (whole := layout.whole(passage.descriptors[0])[None]).any():
+                cues = raw.cues | {"co-saliency": whole}
+                return Evidence(cues, deciding, whole > 0.5, np.zeros_like(raw.rivals), layout)
+        if clear:
+            return Evidence(raw.cues | {"co-saliency": common}, deciding, *_gates(common))
+    cue = mixed(shared, salience(passage.evidence) * raw.chosen, int(advice["covered"])) / CLEAR_COSALIENCY
+    return replace(raw, cues=raw.cues | {"co-saliency": cue})
+
+
+def _with_hint(
+    raw: Evidence, passage: Passage, lessons: Sequence[Arrays], features: Features, more_cues: int
+) -> Evidence:
+    """Let the hinted frames of this shot decide."""
+    hint = _hint(passage, lessons, features) / CLEAR_COSALIENCY
+    trust = {"hint": len(raw.cues) + more_cues + 1.0}
+    pointed, elsewhere = _gates(hint)
+    if not (features.semantic and (whole := _whole(pointed, raw.chosen, passage.members)).any()):
+        return Evidence(raw.cues | {"hint": hint}, trust, pointed, elsewhere)
+    # A hint matches less and less as the object turns, so it spreads over the whole of its thing.
+    excluded, things = _excluded(passage, lessons, hint, whole, features), raw.chosen | raw.rivals
+    spread = stretched(2 * salience(passage.evidence), whole) * (whole | ~things) * ~excluded
+    cues = raw.cues | {"hint": np.maximum(spread, np.minimum(hint, 1))}
+    return Evidence(cues, trust, (whole | pointed) & ~excluded, things & ~whole & ~pointed | excluded)
+
+
+def _with_examples(
+    raw: Evidence, passage: Passage, examples: Sequence[Arrays], features: Features
+) -> Evidence:
+    """Blank what hints on other shots have left out of their boxes."""
+    matched = _hint(passage, examples, features)
+    excluded = _excluded(passage, examples, matched, raw.chosen, features)
+    if np.sum(raw.chosen & ~excluded & (matched > CLEAR_COSALIENCY)) < 2:
+        return raw
+    return replace(raw, chosen=raw.chosen & ~excluded, rivals=raw.rivals | excluded)
 
 
 def _gates(evidence: Floats) -> tuple[Mask, Mask]:
@@ -110,36 +141,6 @@ def _whole(pointed: Mask, chosen: Mask, members: Integers) -> Mask:
     things, counts = np.unique(members[pointed], return_counts=True)
     whole = np.isin(members, things[(things >= 0) & (counts >= POINTED_SHARE * pointed.sum())])
     return whole | chosen if (whole & chosen).any() else whole
-
-
-def _is_clear(evidence: Floats, share: float) -> bool:
-    return bool(np.mean(evidence > 1, axis=(1, 2)).max() > share)
-
-
-def _common(passage: Passage, advice: Arrays, features: Features) -> Floats:
-    """Return what the other videos alone say of each keyframe."""
-    own = np.zeros(passage.members.shape, np.float32)
-    covered = int(advice["covered"])
-    inherited = _cosaliency(passage, advice, own, features) * (covered + 1) / covered
-    smoothed = [
-        (one + (affinity(descriptors) @ one.ravel()).reshape(one.shape)) / 2
-        for one, descriptors in zip(inherited, passage.descriptors, strict=True)
-    ]
-    return np.stack(smoothed) / CLEAR_COSALIENCY
-
-
-def _cosaliency(passage: Passage, advice: Arrays, own: Floats, features: Features) -> Floats:
-    """Take the last step down the hierarchy, from the representatives to all keyframes."""
-    above = dict(zip(passage.level.representatives.tolist(), advice["cosaliency"], strict=True))
-    descriptors = passage.descriptors
-    maps = pass_down(
-        passage.level,
-        above,
-        dict(enumerate(own)),
-        int(advice["covered"]),
-        lambda source, values, target: features.warp(descriptors[source], values, descriptors[target]),
-    )
-    return np.stack(list(maps.values()))
 
 
 def _hint(passage: Passage, lessons: Sequence[Arrays], features: Features) -> Floats:

@@ -6,9 +6,8 @@ from itertools import pairwise
 
 import cv2
 import numpy as np
-import scipy
 
-from cotube.arrays import fitted_shape, pixel_grid, reframed
+from cotube.arrays import fitted_shape, grown, pixel_grid, reframed
 from cotube.boxes import (
     area,
     centre,
@@ -17,21 +16,19 @@ from cotube.boxes import (
     extent,
     interpolated,
     iou,
-    mask_box,
     to_fractions,
 )
 from cotube.cues.features import Features
 from cotube.cues.motion import flow
 from cotube.method.confidence import mask_signs
-from cotube.method.instances import expected_instance
 from cotube.method.levels import level_proposals
-from cotube.method.recognition import Recogniser, recognised_pieces
+from cotube.method.recognition import Finder
 from cotube.method.refine import snap_to_colours
 from cotube.stages.sightings import Sighting, Trail
 from cotube.types import Floats, Image
 from cotube.video import Frame
 
-MARGIN = 0.15
+MARGIN = 0.2
 """Room around the expected box, as a share of its size. The backbone needs to see some background."""
 SEARCH_MARGIN = 0.8
 LEAST_SIDE = 0.1
@@ -64,7 +61,7 @@ class Follower:
     """The part of the frame that is not bars."""
     anchors: dict[int, Floats]
     """The instance's box on the keyframes that show it."""
-    recogniser: Recogniser
+    finder: Finder
     carries: bool
     """Whether flow fills in the frames between looks."""
     trail: Trail = field(default_factory=Trail)
@@ -133,16 +130,11 @@ class Follower:
     def _look(self, number: int, frame: Frame, expected: list[Floats], margin: float) -> Look | None:
         region = self._region(enclosing(*expected), margin)
         view = self.features.view(_crop(frame, region, self.patches, self.features.cell))
-        opinions = self.recogniser.opinions(view.descriptors, view.cues)
-        wanted, readings = to_fractions(np.array(expected), region), []
-        for gate in self.recogniser.gates(view.descriptors):
-            coarse = recognised_pieces(opinions, gate)
-            if (mask := expected_instance(coarse, view.descriptors, wanted)).any():
-                readings.append((iou(mask_box(mask), wanted).mean(), coarse, mask))
-        if not readings:
+        reading = self.finder.find(view.descriptors, view.cues, to_fractions(np.array(expected), region))
+        if reading is None:
             return None
-        _, coarse, mask = max(readings, key=lambda reading: reading[0])
-        own = coarse * (mask | (coarse <= 0.5) & scipy.ndimage.binary_dilation(mask, np.ones((3, 3))))
+        coarse, mask = reading
+        own = coarse * (mask | (coarse <= 0.5) & grown(mask))
         probability = snap_to_colours(own, view.image)
         if (proposals := level_proposals(probability, region)) is None:
             return None

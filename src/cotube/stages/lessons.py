@@ -65,7 +65,7 @@ def learn(outlines: Sequence[Outline], hints: Result, work: Work) -> list[Lesson
             for frame in frames[:: -(-len(frames) // LESSONS_PER_SHOT) or 1]:
                 place = outline.places[bisect_right(outline.places, frame, key=lambda place: place.stop)]
                 key = work.key("lesson", place.key, frame, hinted[frame].tolist())
-                where = outline.source, place, frame, hinted[frame]
+                where = outline.excerpts[place.span], place, frame, hinted[frame]
                 lessons.append(Lesson(work.cache, key, *where, work.features, patches))
                 owners[key] = outline
     errors = work.run("Reading hints", study, [(lesson, 1) for lesson in lessons], model=True)

@@ -15,7 +15,7 @@ from cotube.runtime.job import advance
 from cotube.stages.evidence import UserCue, gather
 from cotube.stages.framewise import locate_on_keyframes
 from cotube.stages.lessons import Lesson
-from cotube.stages.passage import Passage, fetch, things_from
+from cotube.stages.passage import Passage, fetch
 from cotube.stages.pursuit import Scope, locate_by_following
 from cotube.stages.rereading import Reader
 from cotube.stages.survey import Outline, Place
@@ -103,7 +103,7 @@ def _rivals(passage: Passage, advice: Arrays) -> Arrays:
     descriptors, stretches = [], []
     for rival in np.flatnonzero(advice.get("rivals", ())):
         for index in np.flatnonzero((passage.members == rival).sum(axis=(1, 2)) > 2):
-            descriptors.append(things_from(passage.arrays).descriptors[rival])
+            descriptors.append(passage.arrays["things.descriptors"][rival])
             stretches.append(passage.around(int(index)))
     return {
         "rival_descriptors": np.array(descriptors, np.float16),
@@ -147,8 +147,10 @@ def locate(
                 due.append(
                     Assignment(found[place.key], place, advice[place.key], taught, examples, boxes, scope)
                 )
-        for _, group in groupby(due, lambda assignment: assignment.place.span):
-            job = LocateJob(work.cache, outline.source, list(group), work.features, *settings[:2], user_cues)
+        for span, group in groupby(due, lambda assignment: assignment.place.span):
+            job = LocateJob(
+                work.cache, outline.excerpts[span], list(group), work.features, *settings[:2], user_cues
+            )
             jobs.append((job, sum(one.place.stop - one.place.start for one in job.assignments)))
             owners[job.key] = outline
     for key, error in work.run("Locating", locate_span, jobs, model=True).items():

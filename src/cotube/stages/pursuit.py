@@ -12,7 +12,7 @@ from cotube.boxes import from_fractions, interpolated, iou
 from cotube.config import FusionConfig, LookConfig
 from cotube.cues.features import Features
 from cotube.method.instances import Instance, attached, chain_instances, find_instances
-from cotube.method.recognition import FusedModel, LinearModel, Recogniser
+from cotube.method.recognition import Finder, FusedModel, LinearModel, Recogniser
 from cotube.stages.evidence import Evidence
 from cotube.stages.following import Follower
 from cotube.stages.passage import Passage
@@ -50,27 +50,43 @@ def locate_by_following(
     if not evidence.chosen.any():
         return Findings([], 0 * evidence.mean, np.zeros((len(evidence.mean), len(evidence.cues)), np.float32))
     fused = FusedModel.fit(passage.descriptors, evidence.cues, fusion, evidence.trust)
-    # One picture is too little to fit mixtures on.
-    model = fused if fusion.mode == "appearance" and len(passage.times) > 1 else None
-    masks = ((evidence.mean + model(passage.descriptors)) / 2 if model else evidence.mean) * ~evidence.rivals
-    masks = np.stack([attached(*pair) for pair in zip(masks, evidence.chosen, strict=True)])
-    recogniser = Recogniser(
-        model, LinearModel.fit(passage.descriptors, masks > 0.5), strict="co-saliency" in evidence.trust
-    )
+    finders: Sequence[Finder]
+    if evidence.layout:
+        masks = evidence.mean
+        found = evidence.layout.instances(passage.descriptors[0], masks[0], MOST_INSTANCES)
+        chains, finders = [{0: one} for one in found], [evidence.layout] * len(found)
+    else:
+        # One picture is too little to fit mixtures on.
+        model = fused if fusion.mode == "appearance" and len(passage.times) > 1 else None
+        masks = _masks(passage, evidence, model)
+        chains = _chains(passage, evidence, masks, hinted)
+        kind = LinearModel.fit(passage.descriptors, masks > 0.5)
+        recogniser = Recogniser(model, kind, strict="co-saliency" in evidence.trust)
+        finders = [_specialised(recogniser, passage, masks, chain) for chain in chains]
     patches = looks.patches * (2 if len(passage.times) == 1 else 1)
-    chains, followers = _chains(passage, evidence, masks, hinted), []
-    for chain in chains:
-        shown = masks[list(chain)] > 0.5
-        is_own = np.stack([one.mask for one in chain.values()])[shown]
-        own = recogniser.among(passage.descriptors[list(chain)][shown], is_own)
-        followers.append(
-            Follower(features, patches, passage.region, _anchors(passage, chain), own, looks.flow)
-        )
+    followers = [
+        Follower(features, patches, passage.region, _anchors(passage, chain), finder, looks.flow)
+        for chain, finder in zip(chains, finders, strict=True)
+    ]
     _pursue(passage, followers, frame_at, frames_apart(looks.spacing, passage.times), scope)
     reliabilities = np.array([list(fused.fusion.reliabilities.values())] * len(masks), np.float32)
     return Findings(
         [follower.trail for follower in followers], masks, reliabilities, _crowded(passage, chains)
     )
+
+
+def _masks(passage: Passage, evidence: Evidence, model: FusedModel | None) -> Floats:
+    """Return the (T, h, w) object on the keyframes."""
+    masks = ((evidence.mean + model(passage.descriptors)) / 2 if model else evidence.mean) * ~evidence.rivals
+    return np.stack([attached(*pair) for pair in zip(masks, evidence.chosen, strict=True)])
+
+
+def _specialised(
+    recogniser: Recogniser, passage: Passage, masks: Floats, chain: Mapping[int, Instance]
+) -> Recogniser:
+    shown = masks[list(chain)] > 0.5
+    is_own = np.stack([one.mask for one in chain.values()])[shown]
+    return recogniser.among(passage.descriptors[list(chain)][shown], is_own)
 
 
 def _anchors(passage: Passage, chain: Mapping[int, Instance]) -> dict[int, Floats]:

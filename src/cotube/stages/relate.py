@@ -3,15 +3,17 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
-from cotube.arrays import unit
+from cotube.arrays import smoothed, unit
 from cotube.config import ChoiceConfig, HierarchyConfig
 from cotube.cues.features import Features, unpacked
 from cotube.method.choice import choose
 from cotube.method.cosaliency import cosaliency
 from cotube.method.hierarchy import build_hierarchy, joins, neighbourhoods
+from cotube.method.layout import fit_layouts
 from cotube.runtime.cache import Arrays, Cache, key
 from cotube.runtime.job import advance
 from cotube.stages.lessons import Lesson
@@ -23,6 +25,8 @@ from cotube.types import Floats
 CIRCLE = 128
 """The most passages that one job relates. A larger label is divided, so the cost stays linear."""
 MOST_LESSONS = 64
+FEWEST_PHOTOS = 4
+"""So many teach a layout."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,8 @@ class RelateJob:
     passages: tuple[str, ...]
     videos: tuple[str, ...]
     """The video of each passage."""
+    photos: tuple[int, ...]
+    """The passages that are single pictures."""
     labelled: bool
     lessons: tuple[str, ...]
     features: Features
@@ -55,6 +61,8 @@ def relate_circle(job: RelateJob) -> None:
     if job.features.semantic:
         _choose(summaries, advice, videos, job)
     _exchange(summaries, advice, videos, job)
+    if job.features.semantic and len(job.photos) >= FEWEST_PHOTOS:
+        _learn_layout([summaries[at] for at in job.photos], [advice[at] for at in job.photos])
     for passage, arrays in zip(job.passages, advice, strict=True):
         job.cache.put(advice_key(job.key, passage), arrays)
     job.cache.put(job.key, {})
@@ -90,11 +98,13 @@ def _exchange(summaries: list[Arrays], advice: list[Arrays], videos: np.ndarray,
     def part(name: str, node: int) -> np.ndarray:
         return summaries[nodes[node][0]][f"representatives.{name}"][nodes[node][1]]
 
+    @lru_cache(maxsize=4)
+    def descriptors(node: int) -> Floats:
+        return unpacked(part("descriptors", node))
+
     def warp(source: int, values: Floats, target: int) -> Floats:
         advance(0)
-        return job.features.warp(
-            unpacked(part("descriptors", source)), values, unpacked(part("descriptors", target))
-        )
+        return job.features.warp(descriptors(source), values, descriptors(target))
 
     gists = np.stack([part("gists", node) for node in range(len(nodes))])
     levels = build_hierarchy(gists, job.hierarchy)
@@ -110,17 +120,33 @@ def _exchange(summaries: list[Arrays], advice: list[Arrays], videos: np.ndarray,
         advice[passage] |= {"cosaliency": np.stack(own), "covered": np.array(len(levels) + 1)}
 
 
+def _learn_layout(summaries: list[Arrays], advice: list[Arrays]) -> None:
+    """Tell each photo how the object is laid out, taking co-saliency as a first guess at it."""
+
+    def descriptors(photo: int) -> Floats:
+        advance(0)
+        return unpacked(summaries[photo]["representatives.descriptors"][0])
+
+    if all("cosaliency" in own for own in advice):
+        guesses = [smoothed(own["cosaliency"][0], descriptors(photo)) for photo, own in enumerate(advice)]
+        for own, layout in zip(advice, fit_layouts(descriptors, guesses), strict=True):
+            own |= {f"layout.{name}": values for name, values in vars(layout).items()}
+
+
 def relate(outlines: Sequence[Outline], lessons: Sequence[Lesson], work: Work) -> Mapping[str, str]:
     """Relate the videos of each label, and those without one. Return each passage's advice key."""
     by_label: dict[str, dict[str, str]] = defaultdict(dict)
     for outline in outlines:
         by_label[outline.source.label] |= {place.key: outline.source.name for place in outline.places}
+    still = {outline.source.name for outline in outlines if len(outline.times) == 1}
     jobs, settings = [], (work.config.hierarchy, work.config.choice)
     for label, videos in by_label.items():
         taught = [lesson.key for lesson in lessons if lesson.source.label == label]
         teachers = tuple(taught[:: len(taught) // MOST_LESSONS + 1])
         for passages in _circles(list(videos), bool(label), work.cache):
-            inputs = passages, tuple(videos[passage] for passage in passages), bool(label), teachers
+            names = tuple(videos[passage] for passage in passages)
+            photos = tuple(index for index, name in enumerate(names) if name in still)
+            inputs = passages, names, photos, bool(label), teachers
             jobs.append(
                 RelateJob(work.cache, work.key("relate", inputs, settings), *inputs, work.features, *settings)
             )

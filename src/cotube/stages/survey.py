@@ -102,7 +102,7 @@ def _passage_keys(job: DescribeJob) -> list[str]:
 def _describe_jobs(job: SplitJob, work: Work) -> list[DescribeJob]:
     settings = work.config.keyframes, work.config.hierarchy.branching
     stored = fetch(work.cache, job.key)
-    anchors = stored["anchors"].tolist() if "anchors" in stored else []  # Version 0.1.0 stored none.
+    anchors = stored["anchors"].tolist()
     spans = [
         Span(estimate, Entry(*start) if isinstance(start, list) else start, stop)
         for estimate, start, stop in json.loads(stored["spans"].item())
