@@ -35,6 +35,12 @@ def pixel_grid(shape: Sequence[int]) -> Floats:
     return grid
 
 
+def displaced(values: Floats, steps: Floats) -> Floats:
+    """Give each pixel of a map the value that lies (H, W, 2) steps away from it, or 0 outside the map."""
+    source = pixel_grid(steps.shape) + steps
+    return np.asarray(cv2.remap(values, source[..., 0], source[..., 1], cv2.INTER_LINEAR))
+
+
 def border(shape: Sequence[int]) -> Mask:
     """Return the outermost ring of an (H, W) grid."""
     ring = np.ones(shape[:2], bool)

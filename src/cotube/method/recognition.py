@@ -88,7 +88,6 @@ class LinearModel:
 class Recogniser:
     """Finds one instance in close looks."""
 
-    fused: FusedModel | None
     kind: LinearModel
     strict: bool = False
     """Let `kind` veto the look's own cues, which would add whatever is joined to the object."""
@@ -119,7 +118,7 @@ class Recogniser:
         """
         recognised = self.kind(descriptors) / CLEAR_RECOGNITION
         kind, *own = (stretched(cue, recognised > 1) for cue in (recognised, *cues.values()))
-        maps = [kind, self.fused(descriptors) if self.fused else kind, *own]
+        maps = [kind, kind, *own]
         return np.stack(maps) * (np.clip(kind / OWN, 0, 1) if self.strict else np.float32(1))
 
     def _gates(self, descriptors: Floats) -> list[Floats]:

@@ -1,5 +1,7 @@
 """Bring a mask of patches down to pixels."""
 
+from math import log2
+
 import cv2
 import numpy as np
 
@@ -17,11 +19,21 @@ UNSEEN = 0.02
 """The likelihood of any colour on the object, so that a limb need not share the body's."""
 HALO = 0.6
 """Log odds taken off everywhere, since a patch that only touches the object counts as object."""
+BLUR_HALO = 0.4
+"""More for each doubling by which the picture was enlarged, since its edges are then wider."""
+LIMB = 0.65
+"""Patches that are less sure may be smoke or spray, and can be cut off at any depth."""
+DEEPEST_CUT = 5
+"""Pixels of the result by which a side of the box can move inward. A halo is no deeper than a patch."""
 PRIOR_WEIGHT, COLOUR_WEIGHT = 0.5, 1.5
 
 
-def snap_to_colours(probability: Floats, image: Image) -> Floats:
-    """Sharpen an (h, w) map of the object into a (7 h, 7 w) one, by the colours on each side of its edge."""
+def snap_to_colours(probability: Floats, image: Image, zoom: float = 1.0) -> Floats:
+    """Sharpen an (h, w) map of the object into a (7 h, 7 w) one, by the colours on each side of its edge.
+
+    Args:
+        zoom: The factor by which the image has been scaled from the footage.
+    """
     rows, columns = probability.shape
     shape = rows * CELL, columns * CELL
     lab = cv2.cvtColor(resized(image, shape), cv2.COLOR_RGB2LAB).astype(np.float32).reshape(-1, 3)
@@ -36,11 +48,20 @@ def snap_to_colours(probability: Floats, image: Image) -> Floats:
         return nearby / nearby.sum(axis=2, keepdims=True) @ kinship
 
     coarse = resized(probability, shape)
-    prior = PRIOR_WEIGHT * np.log((coarse + 0.02) / (1.02 - coarse)) - HALO
+    prior = PRIOR_WEIGHT * np.log((coarse + 0.02) / (1.02 - coarse)) - HALO - BLUR_HALO * log2(max(zoom, 1))
     inside = sigmoid(2 * prior)
     core = cv2.erode(inside, np.ones((CELL + 2, CELL + 2), np.uint8))
     odds = np.log((likelihood(core) + UNSEEN) / likelihood(1 - inside)).ravel()[bins]
-    return sigmoid(cv2.GaussianBlur(prior + COLOUR_WEIGHT * odds, (0, 0), 1.0))
+    return _with_limbs(sigmoid(cv2.GaussianBlur(prior + COLOUR_WEIGHT * odds, (0, 0), 1.0)), coarse)
+
+
+def _with_limbs(fine: Floats, coarse: Floats) -> Floats:
+    """Restore the ends of thin parts, such as legs or a mast, that had too few pixels to show a colour."""
+    lost = np.zeros(fine.shape, bool)
+    for mask, inset, keep in (coarse > LIMB, DEEPEST_CUT, True), (fine > 0.5, 0, False):
+        x, y, width, height = cv2.boundingRect(mask.astype(np.uint8))
+        lost[y + inset : max(y + height - inset, 0), x + inset : max(x + width - inset, 0)] = keep
+    return np.maximum(fine, coarse * lost)
 
 
 def _palette(colours: Floats) -> Floats:

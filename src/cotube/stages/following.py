@@ -2,12 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 
-import cv2
 import numpy as np
 
-from cotube.arrays import fitted_shape, grown, pixel_grid, reframed
+from cotube.arrays import grown
 from cotube.boxes import (
     area,
     centre,
@@ -19,38 +17,27 @@ from cotube.boxes import (
     to_fractions,
 )
 from cotube.cues.features import Features
-from cotube.cues.motion import flow
 from cotube.method.confidence import mask_signs
 from cotube.method.levels import level_proposals
 from cotube.method.recognition import Finder
 from cotube.method.refine import snap_to_colours
-from cotube.stages.sightings import Sighting, Trail
-from cotube.types import Floats, Image
+from cotube.stages.carrying import crop, sightings_between
+from cotube.stages.sightings import Look, Sighting, Trail
+from cotube.types import Floats
 from cotube.video import Frame
 
-MARGIN = 0.2
+MARGIN = 0.12
 """Room around the expected box, as a share of its size. The backbone needs to see some background."""
 SEARCH_MARGIN = 0.8
+CUT_OFF = 0.35
+"""A mask that runs along more than this share of a side of its look goes on beyond it."""
 LEAST_SIDE = 0.1
 """The smallest region, as a share of the frame's size."""
-FLOW_PIXELS = 112 * 112
 USUAL_DRIFT = 0.2
 """One minus the IoU between a box and its prediction, at the usual spacing."""
 EASE = (0.5, 4.0)
 PATIENCE = 2
 """Looks that may miss before the search stops, until a keyframe shows the instance again."""
-
-
-@dataclass(frozen=True, eq=False)
-class Look:
-    """The instance, as a close look found it."""
-
-    frame: int
-    region: Floats
-    probability: Floats
-    """(H, W) over the region."""
-    box: Floats
-    signs: Floats
 
 
 @dataclass(eq=False)
@@ -84,15 +71,16 @@ class Follower:
     def advance(self, frames: Sequence[tuple[int, Frame]]) -> None:
         """Look at the last of some frames, and fill in those since the first, which was looked at before."""
         number, frame = frames[-1]
-        expected = self._expected(number)
         guided = bool(self._recent) or number in self.anchors
-        look = self._look(number, frame, expected, MARGIN if guided else SEARCH_MARGIN)
-        if look is not None and not guided:
-            look = self._look(number, frame, [look.box], 2 * MARGIN)
+        look = self._look(number, frame, self._expected(number), MARGIN if guided else SEARCH_MARGIN)
+        if look and not guided:
+            look = self._look(number, frame, [look.box], 3 * MARGIN)
+        elif look and (beyond := self._overflow(look)).any():
+            look = self._look(number, frame, [look.box + beyond], MARGIN) or look
         before = self._recent[-1] if self._recent and self._recent[-1].frame == frames[0][0] else None
-        if self.carries:
-            self._carry(frames, before, look)
-        self.trail.frames[number] = _sighting(look.probability, look.region, look.signs) if look else None
+        if self.carries and len(frames) > 2:
+            self.trail.frames |= sightings_between(frames, before, look)
+        self.trail.frames[number] = look and look.sighting
         if look and before:
             drift = (1 - iou(look.box, self._onward(number))) * self.ease**-0.5
             self.ease = float(np.clip(USUAL_DRIFT / max(drift, 1e-3), *EASE))
@@ -121,6 +109,13 @@ class Follower:
             expected.append(interpolated(number, [last.frame, ahead], ends))
         return expected
 
+    def _overflow(self, look: Look) -> Floats:
+        """Guess how far the instance reaches past each side of a look that cut it off."""
+        mask = look.probability > 0.5
+        shares = np.array([side.mean() for side in (mask[:, 0], mask[0], mask[:, -1], mask[-1])])
+        cut_off = (shares > CUT_OFF) & (np.abs(look.region - self.picture) > 1)
+        return cut_off * np.tile(extent(look.box), 2) * [-1, -1, 1, 1] / 4
+
     def _region(self, box: Floats, margin: float) -> Floats:
         half = extent(box) * (0.5 + margin / 2) + margin / 2 * area(box) ** 0.5
         half = np.maximum(half, LEAST_SIDE / 2 * area(self.picture) ** 0.5)
@@ -129,63 +124,14 @@ class Follower:
 
     def _look(self, number: int, frame: Frame, expected: list[Floats], margin: float) -> Look | None:
         region = self._region(enclosing(*expected), margin)
-        view = self.features.view(_crop(frame, region, self.patches, self.features.cell))
+        view = self.features.view(crop(frame, region, self.patches, self.features.cell))
         reading = self.finder.find(view.descriptors, view.cues, to_fractions(np.array(expected), region))
         if reading is None:
             return None
         coarse, mask = reading
         own = coarse * (mask | (coarse <= 0.5) & grown(mask))
-        probability = snap_to_colours(own, view.image)
+        probability = snap_to_colours(own, view.image, zoom=float(len(view.image) / extent(region)[1]))
         if (proposals := level_proposals(probability, region)) is None:
             return None
         signs = mask_signs(coarse, mask, to_fractions(proposals.boxes[0], region))
-        return Look(number, region, probability, proposals.boxes[0], signs)
-
-    def _carry(self, frames: Sequence[tuple[int, Frame]], before: Look | None, after: Look | None) -> None:
-        """Warp the masks of the looks at each end to the frames between, weighted by nearness."""
-        ends = [(look, index) for look, index in ((before, 0), (after, len(frames) - 1)) if look]
-        if not ends or len(frames) < 3:
-            return
-        region = enclosing(*(look.region for look, _ in ends))
-        greys = [_grey(_crop(frame, region, FLOW_PIXELS)) for _, frame in frames]
-        shape, last = greys[0].shape, len(frames) - 1
-        totals, shares = np.zeros((last + 1, *shape), np.float32), np.zeros(last + 1, np.float32)
-        signs = np.zeros((last + 1, len(ends[0][0].signs)), np.float32)
-        flows = [flow(earlier, later) for earlier, later in pairwise(greys)]
-        for look, end in ends:
-            carried, step = reframed(look.probability, look.region, region, shape), -1 if end else 1
-            for index in range(end + step, last - end, step):
-                if (share := 1 - abs(index - end) / last) < 0.5 and len(ends) == 1:
-                    break
-                source = pixel_grid(shape) + (flows[index] if end else _reversed(flows[index - 1]))
-                carried = np.asarray(cv2.remap(carried, source[..., 0], source[..., 1], cv2.INTER_LINEAR))
-                totals[index] += share * carried
-                shares[index] += share
-                signs[index] += share * look.signs
-        for index in range(1, last):
-            if shares[index]:
-                sighting = _sighting(totals[index] / shares[index], region, signs[index] / shares[index])
-                if sighting or len(ends) == 1:
-                    self.trail.frames[frames[index][0]] = sighting
-
-
-def _sighting(probability: Floats, region: Floats, signs: Floats) -> Sighting | None:
-    proposals = level_proposals(probability, region)
-    return Sighting(proposals, signs) if proposals else None
-
-
-def _reversed(steps: Floats) -> Floats:
-    """Approximate the flow back, at a fraction of the cost of searching for it."""
-    source = pixel_grid(steps.shape) - steps
-    return -np.asarray(cv2.remap(steps, source[..., 0], source[..., 1], cv2.INTER_LINEAR), np.float32)
-
-
-def _grey(image: Image) -> Image:
-    return np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY))
-
-
-def _crop(frame: Frame, region: Floats, cells: int, cell: int = 1) -> Image:
-    width, height = extent(region)
-    rows, columns = fitted_shape(width * frame.pixel_aspect / height, cells, least=4)
-    x1, y1, x2, y2 = region.tolist()
-    return frame.rgb((columns * cell, rows * cell), (x1, y1, x2, y2))
+        return Look(number, region, probability, Sighting(proposals, signs))

@@ -61,7 +61,7 @@ def locate_by_following(
         masks = _masks(passage, evidence, model)
         chains = _chains(passage, evidence, masks, hinted)
         kind = LinearModel.fit(passage.descriptors, masks > 0.5)
-        recogniser = Recogniser(model, kind, strict="co-saliency" in evidence.trust)
+        recogniser = Recogniser(kind, strict="co-saliency" in evidence.trust)
         finders = [_specialised(recogniser, passage, masks, chain) for chain in chains]
     patches = looks.patches * (2 if len(passage.times) == 1 else 1)
     followers = [

@@ -16,6 +16,21 @@ class Sighting:
     """The measures that `method.confidence` turns into a score."""
 
 
+@dataclass(frozen=True, eq=False)
+class Look:
+    """The instance, as a close look found it."""
+
+    frame: int
+    region: Floats
+    probability: Floats
+    """(H, W) over the region."""
+    sighting: Sighting
+
+    @property
+    def box(self) -> Floats:
+        return self.sighting.proposals.boxes[0]
+
+
 @dataclass(eq=False)
 class Trail:
     """One instance by frame, with None where it is not in view. Frames between sightings are filled in."""
