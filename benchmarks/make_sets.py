@@ -14,7 +14,8 @@ import cv2
 import numpy as np
 
 import cotube
-from cotube.boxes import enclosing, intersection
+from cotube.boxes import intersection
+from cotube.method.pointing import coverage
 from cotube.video import discover, read_numbered, write_video
 
 LENGTH = 32
@@ -65,15 +66,13 @@ def edit(source, sources, truth, rng):
 
 
 def shrink(source, sources, truth, rng):
-    """Show a clip at 0.4 of its size, and fill the rest with reflections of its own background."""
+    """Show a clip at 0.4 of its size, and fill the rest with its reflections, the object painted out."""
     (width, height), frames = (342, 192), []
     x, y = rng.integers(854 - width), rng.integers(480 - height)
-    small = excerpt(source, truth, (width, height), rng)
-    x1, _, x2, _ = enclosing(*(box for _, boxes in small for box in boxes)).astype(int)
-    strip = slice(0, max(x1, 8)) if x1 > width - x2 else slice(min(x2 + 1, width - 8), width)
-    for image, boxes in small:
-        room = (y, 480 - height - y), (x + strip.start, 854 - x - strip.stop), (0, 0)
-        canvas = np.pad(image[:, strip], room, "symmetric")
+    for image, boxes in excerpt(source, truth, (width, height), rng):
+        hole = coverage((boxes + np.array([-2, -2, 2, 2])) / np.tile((width, height), 2), image.shape) > 0
+        ground = cv2.inpaint(image, hole.astype(np.uint8), 3, cv2.INPAINT_TELEA)
+        canvas = np.pad(ground, ((y, 480 - height - y), (x, 854 - width - x), (0, 0)), "symmetric")
         canvas[y : y + height, x : x + width] = image
         frames.append((canvas, boxes + np.array([x, y, x, y])))
     return frames

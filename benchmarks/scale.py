@@ -1,6 +1,6 @@
 """How time, memory and the cache grow with the footage. Prints Markdown.
 
-    python benchmarks/scale.py CLIP.mp4 --frames 10800 --videos 100
+    python benchmarks/scale.py CLIP.mp4 --frames 8640 --videos 100
 
 That reaches an hour of 1080p and 1,000 videos. CLIP is any short video with one clear object. Each
 figure is for a whole process, with an empty result cache.
@@ -43,6 +43,7 @@ def parse() -> argparse.Namespace:
     add("--frames", type=int, default=1080, help="N, for the videos of N and 10 N frames (%(default)s)")
     add("--videos", type=int, default=100, help="N, for the folders of N and 10 N videos (%(default)s)")
     add("--short", type=int, default=60, help="frames of each short video, and of the 4K clip (%(default)s)")
+    add("--rarity", type=int, default=50, help="frames for each with a visitor (%(default)s)")
     add("--related", type=int, nargs="+", default=[100, 1000, 10_000], help="videos to relate %(default)s")
     add("--config", type=Path, help="a settings file for every run")
     add("--workers", type=int, default=2, help="(%(default)s)")
@@ -111,9 +112,9 @@ class Benchmark:
                 seconds = self.run(f"Short 480p videos: {count:,}", clips, seconds)
         if "fixed" in cases:
             with self.scratch() as folder:
-                video = inputs.fixed_camera(folder, clip, 10 * frames)
+                video = inputs.fixed_camera(folder, clip, 10 * frames, self.options.rarity)
                 seconds, peak = measure([sys.executable, "-c", DECODE, video])
-                title = "A fixed 1080p camera, nine tenths empty"
+                title = f"A fixed 1080p camera, with a visitor on one frame in {self.options.rarity}"
                 self.show(
                     f"{title}: decoding alone", inputs.length_of(video), seconds, None, megabytes(peak), ""
                 )

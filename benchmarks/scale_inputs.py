@@ -13,7 +13,7 @@ import PIL.Image
 from cotube.types import Image, Size
 from cotube.video import discover, read, write_video
 
-FPS = 30
+FPS = 24
 PIECE = 60
 """The most frames that are encoded in one go. Longer videos repeat the packets."""
 HD, UHD, SMALL = (1920, 1080), (3840, 2160), (854, 480)
@@ -60,9 +60,9 @@ def long_video(folder: Path, clip: Path, size: Size, frames: int) -> Path:
     return joined(folder / "long.mp4", (folder / f"{length}.mp4" for length in lengths))
 
 
-def fixed_camera(folder: Path, clip: Path, frames: int) -> Path:
-    """Make a still view with sensor noise. For one tenth of the time, the clip crosses it as an inset."""
-    length = min(PIECE, max(frames // 10, 1))
+def fixed_camera(folder: Path, clip: Path, frames: int, rarity: int) -> Path:
+    """Make a still view with sensor noise. One frame in `rarity` has the clip crossing it as an inset."""
+    length = min(PIECE, max(frames // rarity, 1))
     corner = next(pictures(clip, HD, 1))[: HD[1] // 4, : HD[0] // 4]
     ground = cv2.resize(corner, HD, interpolation=cv2.INTER_CUBIC)
     generator = np.random.default_rng(0)
@@ -77,7 +77,7 @@ def fixed_camera(folder: Path, clip: Path, frames: int) -> Path:
 
     write_video(folder / "empty.mp4", (empty() for _ in range(length)), FPS)
     write_video(folder / "visit.mp4", map(visited, range(length), pictures(clip, SMALL, length)), FPS)
-    pattern = [folder / ("visit.mp4" if index == 4 else "empty.mp4") for index in range(10)]
+    pattern = [folder / ("visit.mp4" if index == rarity // 2 else "empty.mp4") for index in range(rarity)]
     return joined(folder / "camera.mp4", islice(cycle(pattern), frames // length))
 
 

@@ -69,7 +69,8 @@ def affinity(descriptors: Floats) -> Floats:
 
 def smoothed(values: Floats, descriptors: Floats) -> Floats:
     """Average an (h, w) map half and half with its mean over the patches that look alike."""
-    return (values + (affinity(descriptors) @ values.ravel()).reshape(values.shape)) / 2
+    alike = (affinity(descriptors) @ values.ravel()).reshape(values.shape)
+    return np.asarray((values + alike) / 2, np.float32)
 
 
 def grown(mask: Mask) -> Mask:

@@ -60,8 +60,10 @@ class LookConfig:
     """Frames between close looks at the object, at 24 a second. Fewer follow limbs better."""
     patches: int = _between(16, 4096, 144)
     """The size of a close look's grid. More give tighter boxes."""
+    margin: float = _between(0, 2, 0.12)
+    """Room around the expected box in a close look, as a share of its size. Rarer looks need more."""
     flow: bool = True
-    """Carry masks between looks by optical flow. Otherwise boxes move on straight lines, at no cost."""
+    """Steer boxes between looks by optical flow. Otherwise boxes move on straight lines, at no cost."""
 
 
 @dataclass(frozen=True, kw_only=True)

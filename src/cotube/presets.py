@@ -14,11 +14,11 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     "default": {},
     "fast": {
         "keyframes": {"spacing": 40, "patches": 180},
-        "looks": {"spacing": 7, "patches": 80, "flow": False},
+        "looks": {"spacing": 14, "patches": 96, "margin": 0.2, "flow": False},
     },
     "accurate": {
         "keyframes": {"spacing": 12, "patches": 576},
-        "looks": {"spacing": 2, "patches": 224},
+        "looks": {"spacing": 3, "patches": 288},
     },
     "paper": {
         "keyframes": {"features": "classical", "spacing": 5, "patches": 3600},

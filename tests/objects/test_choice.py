@@ -42,6 +42,30 @@ def test_two_distractors_that_are_alike_do_not_keep_each_other():
     assert best(*shots) == [1, 1, 0]
 
 
+def test_one_distractor_in_two_videos_does_not_outvote_a_kind_that_all_show():
+    otters = [np.sqrt(0.5) * (OTTER + own) for own in (ROCK, BENCH, RIDER)]
+    rivals = BUS, BUS, BOAT
+    assert (
+        best(*(shot(thing(rival), thing(one)) for rival, one in zip(rivals, otters, strict=True))) == [1] * 3
+    )
+
+
+def test_a_striking_prop_is_no_object_where_its_video_shows_a_clearer_one():
+    bench, otter = shot(still(BENCH, prominence=0.45)), shot(thing(OTTER))
+    assert best(bench, otter, videos=[0, 0]) == [None, 0]
+    assert best(bench, otter, videos=[0, 1]) == [0, 0]
+
+
+def test_two_faint_things_in_one_video_do_not_rule_each_other_out():
+    shots = shot(still(BENCH, prominence=0.38)), shot(still(OTTER, prominence=0.39))
+    assert best(*shots, videos=[0, 0]) == [None, 0]
+
+
+def test_a_still_stranger_is_kept_if_another_video_shows_it():
+    boat = shot(still(BOAT, prominence=0.4))
+    assert best(boat, shot(thing(OTTER)), boat, videos=[0, 0, 1]) == [0, 0, 0]
+
+
 def test_a_video_alone_gets_its_main_thing():
     assert best(shot(thing(BOAT, 0.2), thing(OTTER))) == [0]
 

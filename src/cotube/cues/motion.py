@@ -19,11 +19,11 @@ LAYER_SHARE = 0.15
 SMALLEST = 32
 
 
-def flow(source: Image, target: Image, preset: int = cv2.DISOPTICAL_FLOW_PRESET_MEDIUM) -> Floats:
+def flow(source: Image, target: Image) -> Floats:
     """Return the (H, W, 2) step from each pixel of a grey image to its match in another."""
     if min(source.shape) < SMALLEST:
         return np.zeros((*source.shape, 2), np.float32)
-    search = cv2.DISOpticalFlow.create(preset)
+    search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
     search.setFinestScale(1)
     return np.asarray(search.calc(np.ascontiguousarray(source), np.ascontiguousarray(target), np.empty(0)))
 

@@ -141,7 +141,7 @@ def _targets(guess: Floats) -> Floats:
     across, down = np.moveaxis(scipy.special.softmax(-0.5 * (distances / PART_SPREAD) ** 2, axis=3), 2, 0)
     parts = (down[..., None] * across[..., None, :]).reshape(*guess.shape, -1)
     # A small object has few patches, so each counts for more.
-    weight = max(area(box), 0.05) ** -0.5
+    weight = max(float(area(box)), 0.05) ** -0.5
     return (np.dstack([parts, pieces > 0]) * inside * weight).reshape(guess.size, -1).astype(np.float32)
 
 

@@ -35,8 +35,9 @@ def sightings_between(
     if not (seen := [look for look in (before, after) if look]):
         return {}
     region = enclosing(*(look.region for look in seen))
-    greys = [cv2.cvtColor(crop(frame, region, FLOW_PIXELS), cv2.COLOR_RGB2GRAY) for _, frame in frames]
-    steps = [flow(earlier, later, cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST) for earlier, later in pairwise(greys)]
+    crops = (crop(frame, region, FLOW_PIXELS) for _, frame in frames)
+    greys = [np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), np.uint8) for image in crops]
+    steps = [flow(earlier, later) for earlier, later in pairwise(greys)]
     numbers = [number for number, _ in frames]
     if before and after:
         return dict(zip(numbers[1:-1], _bridge(before, after, region, steps), strict=True))
@@ -46,7 +47,7 @@ def sightings_between(
     steps = [-displaced(step, -step) for step in steps] if before else steps[::-1]
     found = [level_proposals(mask, region) for mask in _carried(look, region, steps)[1 : reach + 1]]
     return {
-        number: proposals and Sighting(proposals, look.sighting.signs)
+        number: Sighting(proposals, look.sighting.signs) if proposals else None
         for number, proposals in zip(numbers[::order][1:], found, strict=False)
     }
 

@@ -16,6 +16,7 @@ from cotube.boxes import (
     iou,
     to_fractions,
 )
+from cotube.config import LookConfig
 from cotube.cues.features import Features
 from cotube.method.confidence import mask_signs
 from cotube.method.levels import level_proposals
@@ -26,8 +27,6 @@ from cotube.stages.sightings import Look, Sighting, Trail
 from cotube.types import Floats
 from cotube.video import Frame
 
-MARGIN = 0.12
-"""Room around the expected box, as a share of its size. The backbone needs to see some background."""
 SEARCH_MARGIN = 0.8
 CUT_OFF = 0.35
 """A mask that runs along more than this share of a side of its look goes on beyond it."""
@@ -43,14 +42,12 @@ PATIENCE = 2
 @dataclass(eq=False)
 class Follower:
     features: Features
-    patches: int
+    config: LookConfig
     picture: Floats
     """The part of the frame that is not bars."""
     anchors: dict[int, Floats]
     """The instance's box on the keyframes that show it."""
     finder: Finder
-    carries: bool
-    """Whether flow fills in the frames between looks."""
     trail: Trail = field(default_factory=Trail)
     ease: float = 1.0
     """How many usual spacings the next look can wait: more when the last one held no surprise."""
@@ -71,16 +68,17 @@ class Follower:
     def advance(self, frames: Sequence[tuple[int, Frame]]) -> None:
         """Look at the last of some frames, and fill in those since the first, which was looked at before."""
         number, frame = frames[-1]
+        margin = self.config.margin
         guided = bool(self._recent) or number in self.anchors
-        look = self._look(number, frame, self._expected(number), MARGIN if guided else SEARCH_MARGIN)
+        look = self._look(number, frame, self._expected(number), margin if guided else SEARCH_MARGIN)
         if look and not guided:
-            look = self._look(number, frame, [look.box], 3 * MARGIN)
+            look = self._look(number, frame, [look.box], 3 * margin)
         elif look and (beyond := self._overflow(look)).any():
-            look = self._look(number, frame, [look.box + beyond], MARGIN) or look
+            look = self._look(number, frame, [look.box + beyond], margin) or look
         before = self._recent[-1] if self._recent and self._recent[-1].frame == frames[0][0] else None
-        if self.carries and len(frames) > 2:
+        if self.config.flow and len(frames) > 2:
             self.trail.frames |= sightings_between(frames, before, look)
-        self.trail.frames[number] = look and look.sighting
+        self.trail.frames[number] = look.sighting if look else None
         if look and before:
             drift = (1 - iou(look.box, self._onward(number))) * self.ease**-0.5
             self.ease = float(np.clip(USUAL_DRIFT / max(drift, 1e-3), *EASE))
@@ -124,7 +122,7 @@ class Follower:
 
     def _look(self, number: int, frame: Frame, expected: list[Floats], margin: float) -> Look | None:
         region = self._region(enclosing(*expected), margin)
-        view = self.features.view(crop(frame, region, self.patches, self.features.cell))
+        view = self.features.view(crop(frame, region, self.config.patches, self.features.cell))
         reading = self.finder.find(view.descriptors, view.cues, to_fractions(np.array(expected), region))
         if reading is None:
             return None

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Literal
 
@@ -50,11 +51,12 @@ def locate_by_following(
     if not evidence.chosen.any():
         return Findings([], 0 * evidence.mean, np.zeros((len(evidence.mean), len(evidence.cues)), np.float32))
     fused = FusedModel.fit(passage.descriptors, evidence.cues, fusion, evidence.trust)
-    finders: Sequence[Finder]
+    finders: list[Finder]
     if evidence.layout:
         masks = evidence.mean
         found = evidence.layout.instances(passage.descriptors[0], masks[0], MOST_INSTANCES)
-        chains, finders = [{0: one} for one in found], [evidence.layout] * len(found)
+        chains = [{0: one} for one in found]
+        finders = [evidence.layout] * len(found)
     else:
         # One picture is too little to fit mixtures on.
         model = fused if fusion.mode == "appearance" and len(passage.times) > 1 else None
@@ -63,9 +65,10 @@ def locate_by_following(
         kind = LinearModel.fit(passage.descriptors, masks > 0.5)
         recogniser = Recogniser(kind, strict="co-saliency" in evidence.trust)
         finders = [_specialised(recogniser, passage, masks, chain) for chain in chains]
-    patches = looks.patches * (2 if len(passage.times) == 1 else 1)
+    if len(passage.times) == 1:  # The one look can be larger, and must not cut off what the keyframe missed.
+        looks = replace(looks, patches=2 * looks.patches, margin=2 * looks.margin)
     followers = [
-        Follower(features, patches, passage.region, _anchors(passage, chain), finder, looks.flow)
+        Follower(features, looks, passage.region, _anchors(passage, chain), finder)
         for chain, finder in zip(chains, finders, strict=True)
     ]
     _pursue(passage, followers, frame_at, frames_apart(looks.spacing, passage.times), scope)
