@@ -57,6 +57,13 @@ def test_a_close_look_takes_the_instance_where_it_is_expected():
     assert_allclose(mask_box(mask), [13 / 24, 0.3, 21 / 24, 0.7])
 
 
+def test_in_a_crowd_a_box_that_held_two_does_not_keep_both():
+    probability, descriptors = picture((2, BODY), (13, BODY))
+    both = np.array([[1 / 24, 0.3, 20 / 24, 0.7]])
+    mask = expected_instance(probability, descriptors, both, crowded=True)
+    assert_allclose(mask_box(mask), [2 / 24, 0.3, 10 / 24, 0.7])
+
+
 def test_chains_stay_on_their_instance():
     keyframes = []
     for step in range(3):

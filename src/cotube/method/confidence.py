@@ -20,14 +20,16 @@ WEIGHTS = {
 CHOICE_WEIGHT = 4.3
 PHOTO_WEIGHT = -1.5
 BIAS = -9.2
+FIT_WEIGHT, FIT_BIAS = 7.9, -1.6
+"""Where a layout found the box, its fit alone says more than all other signs."""
 MOMENT = 25
 """The sightings over which signs are averaged."""
 INSET = 0.3
 """Cells by which refining usually moves a side inward."""
 
 
-def mask_signs(probability: Floats, mask: Mask, refined: Floats) -> Floats:
-    """Measure the first four signs of `WEIGHTS`.
+def mask_signs(probability: Floats, mask: Mask, refined: Floats, fit: float = np.nan) -> Floats:
+    """Measure the first four signs of `WEIGHTS`, and append a layout's `fit`.
 
     Args:
         probability: An (h, w) map of the object.
@@ -41,6 +43,7 @@ def mask_signs(probability: Floats, mask: Mask, refined: Floats) -> Floats:
         iou(refined, box + INSET / np.tile(mask.shape[::-1], 2) * [1, 1, -1, -1]),
         iou(mask_box(generous), box),
         np.mean(box == [0, 0, 1, 1]),
+        fit,
     ]
     return np.array(signs, np.float32)
 
@@ -49,13 +52,12 @@ def scores(signs: Floats, boxes: Floats, margins: Floats, *, photo: bool) -> Flo
     """Return the chance that each of a track's (T, 4) boxes has an IoU above 0.5 with the object.
 
     Args:
-        signs: (T, 4) from `mask_signs`.
+        signs: (T, 5) from `mask_signs`.
         margins: (T,) the log odds that the right thing was chosen.
     """
     sizes = np.log(np.maximum(extent(boxes), 1))
     usual = scipy.ndimage.median_filter(sizes, (MOMENT, 1), mode="nearest")
-    own = np.column_stack([signs, np.abs(sizes - usual).sum(axis=1)]) @ list(WEIGHTS.values())
+    own = np.column_stack([signs[:, :-1], np.abs(sizes - usual).sum(axis=1)]) @ list(WEIGHTS.values())
     around = scipy.ndimage.uniform_filter1d(own, MOMENT, mode="nearest")
-    return sigmoid(
-        (own + around) / 2 - CHOICE_WEIGHT * np.logaddexp(0, -margins) + PHOTO_WEIGHT * photo + BIAS
-    )
+    odds = (own + around) / 2 - CHOICE_WEIGHT * np.logaddexp(0, -margins) + PHOTO_WEIGHT * photo + BIAS
+    return sigmoid(np.where(np.isnan(signs[:, -1]), odds, FIT_WEIGHT * signs[:, -1] + FIT_BIAS))

@@ -76,8 +76,15 @@ def find_instances(
     return sorted(found, key=lambda instance: -instance.strength)
 
 
-def expected_instance(probability: Floats, descriptors: Floats, expected: Floats) -> Mask:
-    """Pick what best fills any of the (K, 4) expected boxes: one instance, with pieces cut off from it."""
+def expected_instance(
+    probability: Floats, descriptors: Floats, expected: Floats, *, crowded: bool = False
+) -> Mask:
+    """Pick what best fills any of the (K, 4) expected boxes: one instance, with pieces cut off from it.
+
+    Args:
+        crowded: Whether the shot is known to have several. Then a clear twin is never taken for a piece,
+            since a box that once held two would go on expecting both.
+    """
 
     def fit(mask: Mask) -> float:
         return float(iou(mask_box(mask), expected).max())
@@ -85,6 +92,8 @@ def expected_instance(probability: Floats, descriptors: Floats, expected: Floats
     masks = [one.mask for one in find_instances(probability, descriptors, probability) if one.mask.sum() > 2]
     whole, *others = sorted(masks, key=fit, reverse=True) if masks else [np.zeros(probability.shape, bool)]
     for other in others:
+        if crowded and correspondence(descriptors[whole], descriptors[other]) > max(TWINS_TOUCHING):
+            continue
         if fit(whole | other) > fit(whole) + BETTER_FIT:
             whole = whole | other
     return whole

@@ -81,7 +81,8 @@ class Layout:
         if not (core := inside & (whole > whole[inside].max() / 2)).any():
             return None
         probability = attached(raised(stretched(whole / CLEAR, core) ** SHARPNESS * grown(inside)), core)
-        return Reading(probability, probability > 0.5) if probability.max() > 0.5 else None
+        fit = float(scores[best] / whole[inside].sum())
+        return Reading(probability, probability > 0.5, fit) if probability.max() > 0.5 else None
 
     def _search(self, descriptors: Floats, probability: Floats) -> tuple[Floats, Floats]:
         """Return every (B, 4) box of the grid in fractions, and how well each holds the parts."""

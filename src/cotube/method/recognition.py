@@ -36,6 +36,8 @@ class Reading(NamedTuple):
     """(h, w) of the object, which may take in other instances."""
     mask: Mask
     """(h, w) the one instance. It is not empty."""
+    fit: float = np.nan
+    """The mean gain of the object's patches, if a layout has placed them."""
 
 
 class Finder(Protocol):
@@ -106,7 +108,8 @@ class Recogniser:
         opinions, readings = self._opinions(descriptors, cues), []
         for gate in self._gates(descriptors):
             probability = _recognised_pieces(opinions, gate)
-            if (mask := expected_instance(probability, descriptors, expected)).any():
+            mask = expected_instance(probability, descriptors, expected, crowded=self.individual is not None)
+            if mask.any():
                 readings.append(Reading(probability, mask))
         return max(readings, key=lambda one: iou(mask_box(one.mask), expected).mean(), default=None)
 

@@ -126,10 +126,10 @@ class Follower:
         reading = self.finder.find(view.descriptors, view.cues, to_fractions(np.array(expected), region))
         if reading is None:
             return None
-        coarse, mask = reading
+        coarse, mask, fit = reading
         own = coarse * (mask | (coarse <= 0.5) & grown(mask))
         probability = snap_to_colours(own, view.image, zoom=float(len(view.image) / extent(region)[1]))
         if (proposals := level_proposals(probability, region)) is None:
             return None
-        signs = mask_signs(coarse, mask, to_fractions(proposals.boxes[0], region))
+        signs = mask_signs(coarse, mask, to_fractions(proposals.boxes[0], region), fit)
         return Look(number, region, probability, Sighting(proposals, signs))
