@@ -38,10 +38,19 @@ def excerpt(source, truth, size, rng, length=LENGTH):
     ]
 
 
-def pair(source, sources, truth, rng):
-    """Put a clip beside or above one of another label."""
-    barred = {source.label}.union(*(group for group in OVERLAPPING if source.label in group))
+def alike(label):
+    """Return the labels whose objects could be taken for this one's."""
+    return {label}.union(*(group for group in OVERLAPPING if label in group))
+
+
+def pair(source, sources, truth, rng, used):
+    """Put a clip beside or above one of another kind, which is `used` by no other clip of its label.
+
+    If they all had a person beside them, a person would be as good an answer.
+    """
+    barred = set().union(*map(alike, {source.label, *used}))
     rival = rng.choice([other for other in sources if other.label not in barred])
+    used.add(rival.label)
     size, axis, second = (568, 320), int(rng.integers(2)), int(rng.integers(2))
     shift = np.tile([size[0] * axis, size[1] * (1 - axis)], 2) * second
     both = zip(excerpt(source, truth, size, rng), excerpt(rival, truth, size, rng), strict=False)
@@ -51,7 +60,7 @@ def pair(source, sources, truth, rng):
     ]
 
 
-def edit(source, sources, truth, rng):
+def edit(source, sources, truth, rng, _):
     """Cut a clip together with a crop, from any clip, that lacks that clip's object."""
     size = (480, 270)
     while True:
@@ -65,7 +74,7 @@ def edit(source, sources, truth, rng):
     return [frame for index in rng.permutation(2) for frame in shots[index]]
 
 
-def shrink(source, sources, truth, rng):
+def shrink(source, sources, truth, rng, _):
     """Show a clip at 0.4 of its size, and fill the rest with its reflections, the object painted out."""
     (width, height), frames = (342, 192), []
     x, y = rng.integers(854 - width), rng.integers(480 - height)
@@ -92,9 +101,10 @@ def main():
     for name, make in {"pairs": pair, "edited": edit, "shrunk": shrink}.items():
         rows = [["video", "frame", "x1", "y1", "x2", "y2"]]
         for label, own in by_label.items():
+            used = set()
             for index in rng.permutation(len(own))[:PER_LABEL] if len(own) > 1 else ():
                 video = f"{label}/{own[index].path.stem}.mp4"
-                frames = make(own[index], sources, truth, rng)
+                frames = make(own[index], sources, truth, rng, used)
                 path = options.out / name / "clips" / video
                 path.parent.mkdir(parents=True, exist_ok=True)
                 write_video(path, (image for image, _ in frames), 24)

@@ -17,6 +17,8 @@ TWINS_APART = 0.37
 """The correspondence above which pieces with a gap between them are separate instances."""
 TWINS_TOUCHING, NECK = (0.42, 0.57), (0.6, 1.0)
 """The same for pieces that touch, by the width of the neck between them against the smaller one."""
+CLEAR_TWINS = 0.66
+"""The same for pieces that would fill an expected box together."""
 TWIN_SIZE = 0.4
 """The least ratio of sizes at which touching pieces can be separate instances."""
 REACH = 0.6
@@ -92,7 +94,7 @@ def expected_instance(
     masks = [one.mask for one in find_instances(probability, descriptors, probability) if one.mask.sum() > 2]
     whole, *others = sorted(masks, key=fit, reverse=True) if masks else [np.zeros(probability.shape, bool)]
     for other in others:
-        if crowded and correspondence(descriptors[whole], descriptors[other]) > max(TWINS_TOUCHING):
+        if crowded and correspondence(descriptors[whole], descriptors[other]) > CLEAR_TWINS:
             continue
         if fit(whole | other) > fit(whole) + BETTER_FIT:
             whole = whole | other
