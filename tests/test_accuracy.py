@@ -33,7 +33,7 @@ def scores(result, truth_file):
         ("pairs", ["*/*"], 90, 77),
         ("edited", ["*/*"], 96, 85),
         ("tracking", ["*/*"], 88, 70),
-        ("stills", ["horse/*"], 83, 72),
+        ("stills", ["boat/*"], 72, 62),
     ],
 )
 def test_the_defaults_hold_their_floor(shared, tmp_path, name, patterns, corloc, iou):
