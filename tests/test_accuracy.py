@@ -29,11 +29,11 @@ def scores(result, truth_file):
 @pytest.mark.parametrize(
     ("name", "patterns", "corloc", "iou"),
     [
-        ("davis", ["bird/*", "rider/*", "person/[hrs]*"], 91, 77),
-        ("pairs", ["*/*"], 90, 77),
+        ("davis", ["bird/*", "rider/*", "person/[hrs]*"], 93, 80),
+        ("pairs", ["*/*"], 90, 79),
         ("edited", ["*/*"], 96, 85),
-        ("tracking", ["*/*"], 88, 70),
-        ("stills", ["boat/*"], 72, 62),
+        ("tracking", ["*/*"], 88, 72),
+        ("stills", ["boat/*"], 75, 65),
     ],
 )
 def test_the_defaults_hold_their_floor(shared, tmp_path, name, patterns, corloc, iou):
