@@ -11,7 +11,7 @@ from functools import lru_cache
 import numpy as np
 import scipy
 
-from cotube.arrays import grown, pixel_grid, smoothed, unit
+from cotube.arrays import grown, pixel_grid, smoothed, softmax, unit
 from cotube.boxes import area, iou, mask_box
 from cotube.method.consensus import stretched
 from cotube.method.instances import Instance, attached
@@ -139,7 +139,7 @@ def _targets(guess: Floats) -> Floats:
     places = ((pixel_grid(guess.shape) + 0.5) / guess.shape[::-1] - box[:2]) / (box[2:] - box[:2])
     inside = ((places > 0) & (places < 1)).all(axis=2, keepdims=True)
     distances = places.clip(0, 1)[..., None] - (np.arange(PARTS) + 0.5) / PARTS
-    across, down = np.moveaxis(scipy.special.softmax(-0.5 * (distances / PART_SPREAD) ** 2, axis=3), 2, 0)
+    across, down = np.moveaxis(softmax(-0.5 * (distances / PART_SPREAD) ** 2), 2, 0)
     parts = (down[..., None] * across[..., None, :]).reshape(*guess.shape, -1)
     # A small object has few patches, so each counts for more.
     weight = max(float(area(box)), 0.05) ** -0.5

@@ -45,7 +45,7 @@ def sightings_between(
     look, order, reach = seen[0], 1 if before else -1, len(steps) // 2
     # Negating a flow where it lands gives the flow back, at a fraction of the cost of searching for it.
     steps = [-displaced(step, -step) for step in steps] if before else steps[::-1]
-    found = [level_proposals(mask, region) for mask in _carried(look, region, steps)[1 : reach + 1]]
+    found = [level_proposals(mask, region) for mask in _carried(look, region, steps[:reach])[1:]]
     return {
         number: Sighting(proposals, look.sighting.signs) if proposals else None
         for number, proposals in zip(numbers[::order][1:], found, strict=False)

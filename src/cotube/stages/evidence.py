@@ -63,7 +63,7 @@ def gather(
         lessons: The hinted frames of this shot.
         examples: Some hinted frames from elsewhere in the label.
     """
-    shape = passage.descriptors.shape[:3]
+    shape = next(iter(passage.evidence.values())).shape
     chosen, rivals = np.ones(shape, bool), np.zeros(shape, bool)
     if features.semantic:
         chosen, rivals = (np.isin(passage.members, advice[name].nonzero()) for name in ("chosen", "rivals"))

@@ -8,7 +8,7 @@ from zlib import crc32
 import av
 
 from cotube.video.container import MAX_VIDEO_PIXELS, open_video
-from cotube.video.holes import HoleFinder, Reach
+from cotube.video.holes import HoleFinder, Reach, stamp_of
 from cotube.video.spans import Entry
 
 BYTE_SEEKING = ("mpegts", "mpeg", "h264", "hevc", "mpegvideo", "m4v")
@@ -161,8 +161,3 @@ class Decoder:
         except av.FFmpegError:
             self.damaged = True
             return []
-
-
-def stamp_of(packet: av.Packet) -> int | None:
-    """A packet's stored time."""
-    return packet.dts if packet.pts is None else packet.pts

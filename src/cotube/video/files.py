@@ -13,9 +13,10 @@ from av.video.frame import PictureType
 
 from cotube.errors import DamagedVideoError, VideoError
 from cotube.video.container import MAX_VIDEO_PIXELS
-from cotube.video.decoder import REORDERING, Decoder, stamp_of
+from cotube.video.decoder import REORDERING, Decoder
 from cotube.video.endings import is_cut_short
 from cotube.video.frame import Frame, Orientation
+from cotube.video.holes import stamp_of
 from cotube.video.planes import picture_of
 from cotube.video.spans import Entry, Span, even_cuts
 

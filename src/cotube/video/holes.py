@@ -17,6 +17,11 @@ SLACK = 0.05
 """The share by which a sound file's header may overstate its duration."""
 
 
+def stamp_of(packet: av.Packet) -> int | None:
+    """A packet's stored time."""
+    return packet.dts if packet.pts is None else packet.pts
+
+
 class HoleFinder:
     """Follows a file's packets, of all streams.
 
@@ -60,7 +65,7 @@ class Reach:
         self._seconds, self._bytes = 0.0, 0
 
     def extend(self, packet: av.Packet) -> None:
-        stamp = packet.dts if packet.pts is None else packet.pts
+        stamp = stamp_of(packet)
         if stamp is not None and packet.time_base:
             self._seconds = max(self._seconds, (stamp + (packet.duration or 0)) * float(packet.time_base))
         self._bytes = max(self._bytes, (packet.pos or 0) + packet.size)
