@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from cotube.boxes import to_fractions
 from cotube.types import Floats, Integers, Mask
 
 Array = TypeVar("Array", bound=np.ndarray)
@@ -24,7 +25,7 @@ def resized(image: Array, shape: Sequence[int]) -> Array:
 
 def fitted_shape(aspect: float, cells: float, least: int = 2) -> tuple[int, int]:
     """Return the rows and columns of a grid of about so many square cells, `aspect` times as wide as high."""
-    rows = int(np.clip(round((cells / aspect) ** 0.5), least, max(cells // least, least)))
+    rows = int(max(min(round((cells / aspect) ** 0.5), cells // least), least))
     return rows, max(round(cells / rows), least)
 
 
@@ -33,12 +34,6 @@ def pixel_grid(shape: Sequence[int]) -> Floats:
     grid = np.empty((*shape[:2], 2), np.float32)
     grid[..., 0], grid[..., 1] = np.arange(shape[1]), np.arange(shape[0])[:, None]
     return grid
-
-
-def displaced(values: Floats, steps: Floats) -> Floats:
-    """Give each pixel of a map the value that lies (H, W, 2) steps away from it, or 0 outside the map."""
-    source = pixel_grid(steps.shape) + steps
-    return np.asarray(cv2.remap(values, source[..., 0], source[..., 1], cv2.INTER_LINEAR))
 
 
 def border(shape: Sequence[int]) -> Mask:
@@ -94,10 +89,10 @@ def kmeans(points: Floats, count: int) -> Integers:
     return np.unique(labels.ravel(), return_inverse=True)[1]
 
 
-def reframed(values: Floats, region: Floats, target: Floats, shape: Sequence[int]) -> Floats:
+def reframed(values: NDArray, region: Floats, target: Floats, shape: Sequence[int]) -> NDArray:
     """Resample a map of one region of the frame to an (H, W) map of another, with 0 where it is unknown."""
-    scale = (target[2:] - target[:2]) / (region[2:] - region[:2]) * values.shape[::-1] / tuple(shape[1::-1])
-    origin = (target[:2] - region[:2]) / (region[2:] - region[:2]) * values.shape[::-1] + scale / 2 - 0.5
-    matrix = np.column_stack([np.diag(scale), origin])
+    (x1, y1, x2, y2), (height, width) = to_fractions(target, region).tolist(), values.shape
+    across, down = (x2 - x1) * width / shape[1], (y2 - y1) * height / shape[0]
+    matrix = np.array([[across, 0, x1 * width + (across - 1) / 2], [0, down, y1 * height + (down - 1) / 2]])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return np.asarray(cv2.warpAffine(values, matrix, (shape[1], shape[0]), flags=flags))

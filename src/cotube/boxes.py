@@ -6,13 +6,13 @@ from numpy.typing import ArrayLike, NDArray
 
 def area(boxes: NDArray) -> NDArray:
     """Return the area of (..., 4) boxes, 0 for an inverted one."""
-    return np.prod(np.maximum(boxes[..., 2:] - boxes[..., :2], 0), axis=-1)
+    return np.maximum(extent(boxes), 0).prod(axis=-1)
 
 
 def intersection(first: NDArray, second: NDArray) -> NDArray:
     """Return the area that (..., 4) boxes share."""
     sides = np.minimum(first[..., 2:], second[..., 2:]) - np.maximum(first[..., :2], second[..., :2])
-    return np.prod(np.maximum(sides, 0), axis=-1)
+    return np.maximum(sides, 0).prod(axis=-1)
 
 
 def iou(first: NDArray, second: NDArray) -> NDArray:
@@ -31,6 +31,11 @@ def extent(boxes: NDArray) -> NDArray:
     return boxes[..., 2:] - boxes[..., :2]
 
 
+def twice(pairs: NDArray) -> NDArray:
+    """Repeat (..., 2) values for x and y, so that they apply to the four sides of a box."""
+    return np.concatenate([pairs, pairs], axis=-1)
+
+
 def enclosing(*boxes: NDArray) -> NDArray:
     """Return the smallest box around some (4,) boxes."""
     return np.concatenate([np.min(boxes, axis=0)[:2], np.max(boxes, axis=0)[2:]])
@@ -38,23 +43,23 @@ def enclosing(*boxes: NDArray) -> NDArray:
 
 def clipped(boxes: NDArray, region: NDArray) -> NDArray:
     """Return the part of (..., 4) boxes that lies in a region."""
-    return np.clip(boxes, np.tile(region[:2], 2), np.tile(region[2:], 2))
+    return np.minimum(np.maximum(boxes, twice(region[:2])), twice(region[2:]))
 
 
 def to_fractions(boxes: NDArray, region: NDArray) -> NDArray:
     """Express (..., 4) boxes in fractions of a region."""
-    return (boxes - np.tile(region[:2], 2)) / np.tile(extent(region), 2)
+    return (boxes - twice(region[:2])) / twice(extent(region))
 
 
 def from_fractions(boxes: NDArray, region: NDArray) -> NDArray:
     """Undo `to_fractions`."""
-    return boxes * np.tile(extent(region), 2) + np.tile(region[:2], 2)
+    return boxes * twice(extent(region)) + twice(region[:2])
 
 
 def mask_box(mask: NDArray) -> NDArray:
     """Return the box of an (H, W) mask that is not empty, in fractions of its size."""
     columns, rows = np.flatnonzero(mask.any(axis=0)), np.flatnonzero(mask.any(axis=1))
-    return np.array([columns[0], rows[0], columns[-1] + 1, rows[-1] + 1]) / np.tile(mask.shape[::-1], 2)
+    return np.array([columns[0], rows[0], columns[-1] + 1, rows[-1] + 1]) / (mask.shape[::-1] * 2)
 
 
 def interpolated(wanted: ArrayLike, frames: ArrayLike, boxes: NDArray) -> NDArray:

@@ -56,14 +56,16 @@ class FusionConfig:
 
 @dataclass(frozen=True, kw_only=True)
 class LookConfig:
-    spacing: int = _between(1, 120, 4)
-    """Frames between close looks at the object, at 24 a second. Fewer follow limbs better."""
+    spacing: int = _between(1, 120, 5)
+    """Frames between close looks at a walking animal, at 24 a second. Fewer follow limbs better."""
     patches: int = _between(16, 4096, 144)
     """The size of a close look's grid. More give tighter boxes."""
     margin: float = _between(0, 2, 0.12)
     """Room around the expected box in a close look, as a share of its size. Rarer looks need more."""
+    step: int = _between(1, 120, 1)
+    """Frames between those that are followed, at 24 a second. More let the decoder pass over some."""
     flow: bool = True
-    """Steer boxes between looks by optical flow. Otherwise boxes move on straight lines, at no cost."""
+    """Track points between looks, to steer the box and time the next look. Otherwise both go evenly."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,8 +13,8 @@ from cotube.errors import UsageError
 PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     "default": {},
     "fast": {
-        "keyframes": {"spacing": 40, "patches": 180},
-        "looks": {"spacing": 14, "patches": 96, "margin": 0.2, "flow": False},
+        "keyframes": {"spacing": 36, "patches": 288},
+        "looks": {"spacing": 12, "patches": 100, "margin": 0.2, "step": 2},
     },
     "accurate": {
         "keyframes": {"spacing": 12, "patches": 576},

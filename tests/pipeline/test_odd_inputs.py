@@ -77,7 +77,7 @@ def test_a_lost_image_keeps_its_number_and_has_no_row(localize, tmp_path, lost):
     ("module", "name", "is_hit"),
     [
         (describe, "_passage", lambda *arguments: arguments[-1].source.name == "b.mp4"),
-        (locate, "_locate", lambda *arguments: arguments[-1].source.name == "b.mp4"),
+        (locate, "_locate", lambda *arguments: arguments[-1].reel.source.name == "b.mp4"),
         (link, "_joined", lambda stored, *_: stored[0][0].stop == 3),
     ],
     ids=["describe", "locate", "link"],

@@ -20,7 +20,10 @@ from video.footage import (
     source_at,
 )
 
-from cotube.video import decoder, read, read_numbered, split
+from cotube.errors import VideoError
+from cotube.stages import rereading
+from cotube.stages.rereading import Reader, Reel
+from cotube.video import Span, decoder, read, read_numbered, split
 
 COUNT = 50
 MPEG = {"g": "9", "bf": "2", "sc_threshold": "1000000000", "qmax": "3"}
@@ -66,6 +69,42 @@ def test_frames_come_in_order_and_outlive_the_reader(source, threads):
     frames = list(read(source, threads=threads))
     assert [number_on(frame) for frame in frames] == list(range(COUNT))
     assert {(frame.size, frame.pixel_aspect, frame.lost) for frame in frames} == {(SIZE, 1, False)}
+
+
+def reel_of(source, span):
+    return Reel(source, span, np.array([frame.packet for frame in read(source, span)]), False)
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_rereading_some_frames_gives_the_same_pixels(source, threads, monkeypatch):
+    monkeypatch.setattr(rereading, "spare_threads", lambda: threads)
+    random = np.random.default_rng(threads)
+    for span in split(source, 16):
+        frames = list(read(source, span))
+        numbers = np.flatnonzero(random.random(len(frames)) < 0.4).tolist()
+        optional = set(np.flatnonzero(random.random(len(frames) - 1) < 0.5).tolist())
+        with Reader(reel_of(source, span), optional) as reader:
+            for number in numbers:
+                if frame := reader.frame_if_cheap(number):
+                    assert_array_equal(frame.rgb(), frames[number].rgb())
+                else:
+                    assert number in optional
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_rereading_passes_over_optional_frames_that_nothing_depends_on(tmp_path, threads, monkeypatch):
+    monkeypatch.setattr(rereading, "spare_threads", lambda: threads)
+    options = {"x264-params": X264["x264-params"] + ":b-pyramid=none"}  # I B B P B B P P
+    source = source_at(encode(tmp_path / "clip.mp4", pictures(8), options=options))
+    with Reader(reel_of(source, Span(8)), {1, 2, 3, 5, 6}) as reader:
+        assert [number for number in range(8) if reader.frame_if_cheap(number)] == [0, 3, 4, 6, 7]
+
+
+def test_rereading_a_video_that_has_become_shorter_is_an_error(tmp_path):
+    reel = reel_of(source_at(encode(tmp_path / "clip.mp4", pictures(16))), Span(16))
+    encode(tmp_path / "clip.mp4", pictures(8))
+    with Reader(reel) as reader, pytest.raises(VideoError, match="changed while"):
+        reader.frame(12)
 
 
 def test_times_follow_the_frame_rate_or_are_absent(source):

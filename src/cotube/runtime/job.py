@@ -2,6 +2,7 @@
 
 import queue
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +13,8 @@ from cotube.errors import VideoError
 
 TICK = 0.2
 """Seconds between looks at a running job."""
+QUIET = TICK / 4
+"""Seconds between a job's reports. Each wakes the process that watches it."""
 START_UP = 60.0
 """Extra seconds of silence allowed before a job begins, while its worker starts and imports."""
 
@@ -52,6 +55,11 @@ class _Running:
     report: Report
     threads: int
     done: int = 0
+    due: float = 0.0
+
+    def send(self) -> None:
+        self.due = time.monotonic() + QUIET
+        self.report(self.done)
 
 
 _this_thread = threading.local()
@@ -62,7 +70,8 @@ def advance(n: int = 1) -> None:
     """Report `n` more units of progress, and show that the job is alive. Does nothing outside a job."""
     if running := getattr(_this_thread, "running", _this_process):
         running.done += int(n)
-        running.report(running.done)
+        if time.monotonic() >= running.due:
+            running.send()
 
 
 def spare_threads() -> int:
@@ -83,8 +92,11 @@ def perform(task: Task, report: Report, *, whole_process: bool) -> Any:
     else:
         _this_thread.running = running
     try:
-        advance(0)
-        return task.function(task.job)
+        running.send()
+        try:
+            return task.function(task.job)
+        finally:
+            running.send()
     except VideoError as error:
         return Failure(str(error))
     except BaseException as error:

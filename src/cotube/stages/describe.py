@@ -50,7 +50,7 @@ def describe(job: DescribeJob) -> None:
         except DamagedVideoError as error:
             outline["damage"] = np.array(str(error))
 
-    lengths, cuts, times, lost = [], [], [], []
+    lengths, cuts, times, lost, packets = [], [], [], [], []
     pixels = job.config.patches * job.features.cell**2
     for index, footage in enumerate(scan(frames(), job.config.spacing, pixels)):
         if not job.cache.has(name := passage_key(job.key, index)):
@@ -60,9 +60,10 @@ def describe(job: DescribeJob) -> None:
         cuts.append(footage.starts_shot)
         times += footage.times
         lost += footage.lost
+        packets += footage.packets
         outline.setdefault("first", footage.first)
         outline["last"] = footage.last
-    lists = {"lengths": lengths, "cuts": cuts, "times": times, "lost": lost}
+    lists = {"lengths": lengths, "cuts": cuts, "times": times, "lost": lost, "packets": packets}
     job.cache.put(job.key, outline | {name: np.array(values) for name, values in lists.items()})
 
 
@@ -91,6 +92,7 @@ def _passage(footage: Footage, frame_size: Floats, job: DescribeJob) -> Arrays:
     pooled = pass_up(level, dict(enumerate(salient)), warp_among(descriptors, job.features))
     arrays = {
         "times": np.array(footage.times),
+        "changed": np.array(footage.changed),
         "keyframes": np.array([keyframe.number for keyframe in footage.keyframes]),
         "region": (part * frame_size).astype(np.float32),
         "descriptors": packed(descriptors),

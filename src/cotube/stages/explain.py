@@ -115,7 +115,7 @@ def _steps(
 
 def _outcome(outline: Outline, place: Place, frame: int, stored: Arrays, result: Result) -> list[panel.Tile]:
     """Draw the proposals and the box on the frame itself."""
-    with Reader(outline.source, place.span) as reader:
+    with Reader(outline.reels[place.span]) as reader:
         shown = reader.frame(place.offset + frame - place.start)
         image = shown.rgb(panel.tile_size(displayed_aspect(shown)))
     proposals: list[Floats] = []

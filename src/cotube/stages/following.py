@@ -1,56 +1,43 @@
-"""Follow one instance between keyframes: a close look every few frames, and flow in between."""
+"""Follow one instance: a close look whenever it has changed enough, and tracked points in between."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from cotube.arrays import grown
-from cotube.boxes import (
-    area,
-    centre,
-    clipped,
-    enclosing,
-    extent,
-    interpolated,
-    iou,
-    to_fractions,
-)
-from cotube.config import LookConfig
-from cotube.cues.features import Features
-from cotube.method.confidence import mask_signs
-from cotube.method.levels import level_proposals
-from cotube.method.recognition import Finder
-from cotube.method.refine import snap_to_colours
-from cotube.stages.carrying import crop, sightings_between
+from cotube.boxes import extent, interpolated, iou
+from cotube.stages.carrying import Carrier, Course, Tracker, bridge, onward
+from cotube.stages.looking import Looker, Moment
 from cotube.stages.sightings import Look, Sighting, Trail
 from cotube.types import Floats
-from cotube.video import Frame
 
-SEARCH_MARGIN = 0.8
-CUT_OFF = 0.35
-"""A mask that runs along more than this share of a side of its look goes on beyond it."""
-LEAST_SIDE = 0.1
-"""The smallest region, as a share of the frame's size."""
-USUAL_DRIFT = 0.2
-"""One minus the IoU between a box and its prediction, at the usual spacing."""
-EASE = (0.5, 4.0)
+USUAL_CHANGE = 0.22
+"""What `Course.changes` gains in a frame of a walking animal, at 24 frames a second."""
+GAPS = (0.3, 4.0)
+"""The least and most usual spacings between two looks."""
+ASTRAY = 0.4
+"""The IoU with a keyframe's box below which the carried box is checked at once."""
+SURPRISE = 0.65
+"""The IoU of a look with the box that was carried to it, below which the frame half-way gets a look too."""
+HALVED = 1.0
+HELD_PIXELS = 70_000_000
+"""Bounds the frames that wait for the next look: about eight of 4K."""
 PATIENCE = 2
 """Looks that may miss before the search stops, until a keyframe shows the instance again."""
+RECENT = 2
 
 
 @dataclass(eq=False)
 class Follower:
-    features: Features
-    config: LookConfig
-    picture: Floats
-    """The part of the frame that is not bars."""
+    looker: Looker
+    stride: int
+    """The usual spacing of looks, at this footage's rate."""
     anchors: dict[int, Floats]
     """The instance's box on the keyframes that show it."""
-    finder: Finder
     trail: Trail = field(default_factory=Trail)
-    ease: float = 1.0
-    """How many usual spacings the next look can wait: more when the last one held no surprise."""
+    _held: list[Moment] = field(default_factory=list)
+    """The frames from the last look on."""
+    _carrier: Carrier | None = None
     _recent: list[Look] = field(default_factory=list)
     """The last few looks, since the instance was last missed."""
     _misses: int = PATIENCE
@@ -60,76 +47,108 @@ class Follower:
         """Whether the instance was seen lately."""
         return self._misses < PATIENCE
 
+    def see(self, moment: Moment) -> None:
+        """Take the next frame, and look at it if it is time. A frame may be given twice."""
+        if self._held and self._held[-1].number == moment.number:
+            return
+        self._held.append(moment)
+        if self._carrier:
+            self._carrier.step(moment.frame)
+        if self._due(moment):
+            self._catch_up()
+
+    def glance(self, moment: Moment) -> None:
+        """Look at a keyframe, with no frames seen since the last."""
+        self.finish()
+        self.see(moment)
+
+    def finish(self) -> None:
+        """Account for the frames that have been seen since the last look."""
+        if self._carrier and self._wear(self._carrier.course) < 0.5:
+            self._record(self._held[1:], onward(self._carrier.course))
+        elif self.hopeful and len(self._held) > 1:
+            self._catch_up()
+        self._held, self._carrier = [], None
+
     def pause(self, number: int) -> None:
         """Stop following from this frame on."""
+        self.finish()
         self.trail.frames.setdefault(number, None)
         self._recent, self._misses = [], PATIENCE
 
-    def advance(self, frames: Sequence[tuple[int, Frame]]) -> None:
-        """Look at the last of some frames, and fill in those since the first, which was looked at before."""
-        number, frame = frames[-1]
-        margin = self.config.margin
-        guided = bool(self._recent) or number in self.anchors
-        look = self._look(number, frame, self._expected(number), margin if guided else SEARCH_MARGIN)
-        if look and not guided:
-            look = self._look(number, frame, [look.box], 3 * margin)
-        elif look and (beyond := self._overflow(look)).any():
-            look = self._look(number, frame, [look.box + beyond], margin) or look
-        before = self._recent[-1] if self._recent and self._recent[-1].frame == frames[0][0] else None
-        if self.config.flow and len(frames) > 2:
-            self.trail.frames |= sightings_between(frames, before, look)
-        self.trail.frames[number] = look.sighting if look else None
-        if look and before:
-            drift = (1 - iou(look.box, self._onward(number))) * self.ease**-0.5
-            self.ease = float(np.clip(USUAL_DRIFT / max(drift, 1e-3), *EASE))
+    def _wear(self, course: Course) -> float:
+        """Return the change since a look, as a share of that at which the next is due."""
+        if not self.looker.config.flow:
+            return (self._held[-1].number - course.look.frame) / self.stride
+        return course.changes[-1] / (USUAL_CHANGE * self.looker.config.spacing)
+
+    def _due(self, moment: Moment) -> bool:
+        gap, anchor = moment.number - self._held[0].number, self.anchors.get(moment.number)
+        if not gap or len(self._held) > HELD_PIXELS / np.prod(moment.frame.size):
+            return True
+        if self._carrier is None:
+            return anchor is not None or gap >= self.stride
+        course = self._carrier.course
+        if anchor is not None and iou(anchor, course.box()) < ASTRAY:
+            return True
+        return gap >= self.stride * GAPS[0 if self._wear(course) >= 1 else 1]
+
+    def _catch_up(self) -> None:
+        """Look at the latest frame, and fill in those since the look before."""
+        moment = self._held[-1]
+        expected = self._expected(moment.number)
+        if self._recent or moment.number in self.anchors:
+            look = self.looker.look(moment, expected)
         else:
-            self.ease = 1.0
-        self._recent = [*self._recent[-2:], look] if look else []
+            look = self.looker.search(moment, expected[0])
+        self._fill(self._held, self._carrier.course if self._carrier else None, look)
+        self._held, self._carrier = [moment], self._carried(look, [moment]) if look else None
+        self._recent = [*self._recent[-RECENT:], look] if look else []
         self._misses = 0 if look else self._misses + 1
 
-    def _onward(self, number: int) -> Floats:
-        """Where the instance will be if it goes on as it went."""
-        last, before = self._recent[-1], self._recent[-2:][0]
-        pace = min((number - last.frame) / max(last.frame - before.frame, 1), 1.5)
-        return last.box + np.tile(centre(last.box) - centre(before.box), 2) * pace
-
     def _expected(self, number: int) -> list[Floats]:
-        """Where the instance may be: going on as it went, or heading for its next keyframe."""
-        if not self._recent:
+        """Where the instance may be: where its points went, or on the way to its next keyframe."""
+        if self._carrier is None:
             return [interpolated(number, list(self.anchors), np.array(list(self.anchors.values())))]
         last = self._recent[-1]
         # A look that found only a part must not shrink the next one, which would then find only a part.
         lack = np.max([extent(look.box) for look in self._recent], axis=0) - extent(last.box)
         growth = np.concatenate([-lack, lack]) / 2
-        expected = [self._onward(number) + growth]
+        expected = [self._carrier.course.box() + growth]
         if (ahead := min((frame for frame in self.anchors if frame >= number), default=None)) is not None:
             ends = np.array([last.box + growth, self.anchors[ahead]])
             expected.append(interpolated(number, [last.frame, ahead], ends))
         return expected
 
-    def _overflow(self, look: Look) -> Floats:
-        """Guess how far the instance reaches past each side of a look that cut it off."""
-        mask = look.probability > 0.5
-        shares = np.array([side.mean() for side in (mask[:, 0], mask[0], mask[:, -1], mask[-1])])
-        cut_off = (shares > CUT_OFF) & (np.abs(look.region - self.picture) > 1)
-        return cut_off * np.tile(extent(look.box), 2) * [-1, -1, 1, 1] / 4
+    def _fill(self, moments: Sequence[Moment], forward: Course | None, look: Look | None) -> None:
+        """Record a look at the last of some frames, and those that lie between it and the first."""
+        self.trail.frames[moments[-1].number] = look.sighting if look else None
+        if len(moments) < 3 or not (forward or look):
+            return
+        half, length = len(moments) // 2, moments[-1].number - moments[0].number
+        back = moments[: half - 1 : -1]
+        foreseen = forward and look and iou(forward.box(), look.box) >= SURPRISE
+        if self.looker.config.flow and not foreseen and length >= HALVED * self.stride:
+            expected = [forward.box(half)] if forward else []
+            expected += [self._carried(look, back).course.box()] if look else []
+            middle, rest = self.looker.look(moments[half], expected), moments[half:]
+            self._fill(moments[: half + 1], forward.until(half) if forward else None, middle)
+            self._fill(rest, self._carried(middle, rest).course if middle else None, look)
+        elif forward and look:
+            self._record(moments[1:-1], bridge(forward, look))
+        elif forward:  # An instance that came or went did so half-way, at a guess.
+            self._record(moments[1 : half + 1], onward(forward))
+        elif look:
+            self._record(back[1:], onward(self._carried(look, back).course))
 
-    def _region(self, box: Floats, margin: float) -> Floats:
-        half = extent(box) * (0.5 + margin / 2) + margin / 2 * area(box) ** 0.5
-        half = np.maximum(half, LEAST_SIDE / 2 * area(self.picture) ** 0.5)
-        middle = centre(clipped(box, self.picture))
-        return clipped(np.concatenate([middle - half, middle + half]), self.picture)
+    def _carried(self, look: Look, moments: Sequence[Moment]) -> Carrier:
+        """Carry a look from the first of some frames to the last."""
+        kind = Tracker if self.looker.config.flow else Carrier
+        carrier = kind(look, moments[0].frame, self.looker.picture)
+        for moment in moments[1:]:
+            carrier.step(moment.frame)
+        return carrier
 
-    def _look(self, number: int, frame: Frame, expected: list[Floats], margin: float) -> Look | None:
-        region = self._region(enclosing(*expected), margin)
-        view = self.features.view(crop(frame, region, self.config.patches, self.features.cell))
-        reading = self.finder.find(view.descriptors, view.cues, to_fractions(np.array(expected), region))
-        if reading is None:
-            return None
-        coarse, mask, fit = reading
-        own = coarse * (mask | (coarse <= 0.5) & grown(mask))
-        probability = snap_to_colours(own, view.image, zoom=float(len(view.image) / extent(region)[1]))
-        if (proposals := level_proposals(probability, region)) is None:
-            return None
-        signs = mask_signs(coarse, mask, to_fractions(proposals.boxes[0], region), fit)
-        return Look(number, region, probability, Sighting(proposals, signs))
+    def _record(self, moments: Sequence[Moment], sightings: Sequence[Sighting | None]) -> None:
+        pairs = zip(moments, sightings, strict=False)
+        self.trail.frames |= {moment.number: sighting for moment, sighting in pairs if sighting}

@@ -12,11 +12,11 @@ from cotube.cues.features import Features, packed
 from cotube.method.pointing import mean_descriptor, pointed_at
 from cotube.runtime.cache import Arrays, Cache
 from cotube.runtime.job import advance
-from cotube.stages.rereading import Reader
+from cotube.stages.rereading import Reader, Reel
 from cotube.stages.scanning import displayed_aspect
 from cotube.stages.survey import Outline, Place
 from cotube.stages.work import Work
-from cotube.types import Floats, Result, Source
+from cotube.types import Floats, Result
 
 LESSONS_PER_SHOT = 4
 """Hinted frames beyond these are still kept exactly, and still say which instance is meant."""
@@ -28,7 +28,7 @@ class Lesson:
 
     cache: Cache
     key: str
-    source: Source
+    reel: Reel
     place: Place
     frame: int
     boxes: Floats
@@ -38,7 +38,7 @@ class Lesson:
 
 def study(lesson: Lesson) -> None:
     """Store a hinted frame's descriptors, and which of them are the object."""
-    with Reader(lesson.source, lesson.place.span) as reader:
+    with Reader(lesson.reel) as reader:
         frame = reader.frame(lesson.place.offset + lesson.frame - lesson.place.start)
     rows, columns = fitted_shape(displayed_aspect(frame), lesson.patches)
     cell = lesson.features.cell
@@ -65,7 +65,7 @@ def learn(outlines: Sequence[Outline], hints: Result, work: Work) -> list[Lesson
             for frame in frames[:: -(-len(frames) // LESSONS_PER_SHOT) or 1]:
                 place = outline.places[bisect_right(outline.places, frame, key=lambda place: place.stop)]
                 key = work.key("lesson", place.key, frame, hinted[frame].tolist())
-                where = outline.excerpts[place.span], place, frame, hinted[frame]
+                where = outline.reels[place.span], place, frame, hinted[frame]
                 lessons.append(Lesson(work.cache, key, *where, work.features, patches))
                 owners[key] = outline
     errors = work.run("Reading hints", study, [(lesson, 1) for lesson in lessons], model=True)

@@ -17,10 +17,10 @@ from cotube.stages.framewise import locate_on_keyframes
 from cotube.stages.lessons import Lesson
 from cotube.stages.passage import Passage, fetch
 from cotube.stages.pursuit import Scope, locate_by_following
-from cotube.stages.rereading import Reader
+from cotube.stages.rereading import Reader, Reel
 from cotube.stages.survey import Outline, Place
 from cotube.stages.work import Work
-from cotube.types import Floats, Result, Source
+from cotube.types import Floats, Result
 from cotube.video import Frame
 
 MOST_EXAMPLES = 4
@@ -42,7 +42,7 @@ class Assignment:
 @dataclass(frozen=True, eq=False)
 class LocateJob:
     cache: Cache
-    source: Source
+    reel: Reel
     assignments: Sequence[Assignment]
     """Passages of one span, in order."""
     features: Features
@@ -57,19 +57,29 @@ class LocateJob:
 
 def locate_span(job: LocateJob) -> None:
     """Store the findings of each passage as soon as it is done."""
-    with Reader(job.source, job.assignments[0].place.span) as reader:
+    with Reader(job.reel, _optional(job) if job.looks.step > 1 else ()) as reader:
         for assignment in job.assignments:
             job.cache.put(assignment.key, _locate(assignment, reader, job))
+
+
+def _optional(job: LocateJob) -> set[int]:
+    """Return the frames that can be done without: all but each passage's keyframes and its end."""
+    optional: set[int] = set()
+    for place in (assignment.place for assignment in job.assignments):
+        keyframes = fetch(job.cache, place.key, ["keyframes"])["keyframes"]
+        others = np.setdiff1d(range(place.stop - place.start - 1), keyframes)
+        optional.update((place.offset + others).tolist())
+    return optional
 
 
 def _locate(assignment: Assignment, reader: Reader, job: LocateJob) -> Arrays:
     place, reached = assignment.place, 0
 
-    def frame_at(number: int) -> Frame:
+    def frame_at(number: int) -> Frame | None:
         nonlocal reached
         advance(number - reached)
         reached = number
-        return reader.frame(place.offset + number)
+        return reader.frame_if_cheap(place.offset + number)
 
     passage, advice = Passage(fetch(job.cache, place.key)), fetch(job.cache, assignment.advice)
     lessons, examples = (
@@ -126,8 +136,8 @@ def locate(
     found, jobs, owners = {}, [], {}
     by_shot, by_label = defaultdict(list), defaultdict(list)
     for lesson in lessons:
-        by_shot[lesson.source.name, lesson.place.shot].append(lesson.key)
-        by_label[lesson.source.label].append(lesson.key)
+        by_shot[lesson.reel.source.name, lesson.place.shot].append(lesson.key)
+        by_label[lesson.reel.source.label].append(lesson.key)
     for outline in outlines:
         hinted = hints.boxes_by_frame(outline.source.name)
         parts = Counter(place.shot for place in outline.places)
@@ -149,7 +159,7 @@ def locate(
                 )
         for span, group in groupby(due, lambda assignment: assignment.place.span):
             job = LocateJob(
-                work.cache, outline.excerpts[span], list(group), work.features, *settings[:2], user_cues
+                work.cache, outline.reels[span], list(group), work.features, *settings[:2], user_cues
             )
             jobs.append((job, sum(one.place.stop - one.place.start for one in job.assignments)))
             owners[job.key] = outline

@@ -11,7 +11,7 @@ from cotube.cues.features import View, unpacked
 from cotube.method.hierarchy import Level
 from cotube.method.things import Things
 from cotube.runtime.cache import Arrays, Cache
-from cotube.types import Floats, Image, Integers, Stretch
+from cotube.types import Floats, Image, Integers, Mask, Stretch
 
 
 class MissingEntryError(Exception):
@@ -48,6 +48,11 @@ class Passage:
     def times(self) -> NDArray[np.float64]:
         """One for each frame."""
         return self.arrays["times"]
+
+    @property
+    def changed(self) -> Mask:
+        """Whether each frame differs from the last one that did."""
+        return self.arrays["changed"]
 
     @property
     def region(self) -> Floats:

@@ -16,27 +16,27 @@ from cotube.method.instances import Instance, attached, chain_instances, find_in
 from cotube.method.recognition import Finder, FusedModel, LinearModel, Recogniser
 from cotube.stages.evidence import Evidence
 from cotube.stages.following import Follower
+from cotube.stages.looking import Looker, Moment
 from cotube.stages.passage import Passage
 from cotube.stages.scanning import frames_apart
 from cotube.stages.sightings import Findings
 from cotube.types import Floats, Stretch
 from cotube.video import Frame
-from cotube.video.shots import THUMBNAIL, has_changed
 
 Scope = Literal["best", "others on keyframes", "all"]
+FrameAt = Callable[[int], Frame | None]
+"""Takes ascending numbers. It may withhold any frame but a keyframe and the last."""
 
 SPECK = 0.12
 """The strength, against the strongest on its keyframe, below which a piece is no instance."""
 MOST_INSTANCES = 12
-HELD_PIXELS = 70_000_000
-"""Bounds the frames that wait for the next look: about eight of 4K."""
 
 
 def locate_by_following(
     passage: Passage,
     evidence: Evidence,
     hinted: Mapping[int, Floats],
-    frame_at: Callable[[int], Frame],
+    frame_at: FrameAt,
     features: Features,
     settings: tuple[FusionConfig, LookConfig],
     scope: Scope,
@@ -67,11 +67,12 @@ def locate_by_following(
         finders = [_specialised(recogniser, passage, masks, chain) for chain in chains]
     if len(passage.times) == 1:  # The one look can be larger, and must not cut off what the keyframe missed.
         looks = replace(looks, patches=2 * looks.patches, margin=2 * looks.margin)
+    stride = frames_apart(looks.spacing, passage.times)
     followers = [
-        Follower(features, looks, passage.region, _anchors(passage, chain), finder)
+        Follower(Looker(features, looks, passage.region, finder), stride, _anchors(passage, chain))
         for chain, finder in zip(chains, finders, strict=True)
     ]
-    _pursue(passage, followers, frame_at, frames_apart(looks.spacing, passage.times), scope)
+    _pursue(passage, followers, frame_at, frames_apart(looks.step, passage.times), scope)
     reliabilities = np.array([list(fused.fusion.reliabilities.values())] * len(masks), np.float32)
     return Findings(
         [follower.trail for follower in followers], masks, reliabilities, _crowded(passage, chains)
@@ -119,15 +120,11 @@ def _chains(
 
 
 def _pursue(
-    passage: Passage,
-    followers: Sequence[Follower],
-    frame_at: Callable[[int], Frame],
-    stride: int,
-    scope: Scope,
+    passage: Passage, followers: Sequence[Follower], frame_at: FrameAt, step: int, scope: Scope
 ) -> None:
-    """Decode the stretches that show an instance, and look about every `stride` frames that differ."""
-    pending: list[tuple[int, Frame]] = []
-    shown, keyframes = np.empty(0, np.uint8), passage.keyframes.tolist()
+    """Decode the stretches that show an instance, and pass on frames that differ and are `step` apart."""
+    keyframes = passage.keyframes.tolist()
+    moment: Moment | None = None
     for start, stop in pairwise(dict.fromkeys([-1, *keyframes, len(passage.times) - 1])):
         ends = {start, stop}.intersection(keyframes)
         in_view = [follower for follower in followers if follower.hopeful or ends & follower.anchors.keys()]
@@ -137,24 +134,27 @@ def _pursue(
         for follower in followers:
             if follower not in active + watched:
                 follower.pause(start + 1)
-            elif pending and start in follower.anchors and start not in follower.trail.frames:
-                follower.advance(pending)
-        pending = pending if active else []
+            elif moment and start in follower.anchors:
+                follower.see(moment)
+        moment = moment if active else None
         for number in range(start + 1, stop + 1) if active else ():
-            frame = frame_at(number)
-            small = frame.grey(THUMBNAIL)
-            if pending and number < stop and not has_changed(shown, small):
+            if moment and number < stop and not _news(passage, moment.number, number, step):
                 continue
-            pending, shown = [*pending, (number, frame)], small
-            most = max(HELD_PIXELS // (frame.size[0] * frame.size[1]), 1)
-            due = min(stride * min(follower.ease for follower in active), most)
-            if number == stop or (len(pending) > round(due) and stop - number > due // 2):
-                for follower in active:
-                    if follower.hopeful or stop in follower.anchors:
-                        follower.advance(pending)
-                pending = pending[-1:]
+            if (frame := frame_at(number)) is None:
+                continue
+            moment = Moment(number, frame)
+            for follower in active:
+                if follower.hopeful or stop in follower.anchors:
+                    follower.see(moment)
         for follower in watched:
-            follower.advance(pending)
+            if moment:
+                follower.glance(moment)
+    for follower in followers:
+        follower.finish()
+
+
+def _news(passage: Passage, shown: int, number: int, step: int) -> bool:
+    return number - shown >= step and bool(passage.changed[shown + 1 : number + 1].any())
 
 
 def _crowded(passage: Passage, chains: Sequence[Mapping[int, Instance]]) -> list[Stretch]:

@@ -141,7 +141,7 @@ def relate(outlines: Sequence[Outline], lessons: Sequence[Lesson], work: Work) -
     still = {outline.source.name for outline in outlines if len(outline.times) == 1}
     jobs, settings = [], (work.config.hierarchy, work.config.choice)
     for label, videos in by_label.items():
-        taught = [lesson.key for lesson in lessons if lesson.source.label == label]
+        taught = [lesson.key for lesson in lessons if lesson.reel.source.label == label]
         teachers = tuple(taught[:: len(taught) // MOST_LESSONS + 1])
         for passages in _circles(list(videos), bool(label), work.cache):
             names = tuple(videos[passage] for passage in passages)

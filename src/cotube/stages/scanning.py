@@ -38,6 +38,9 @@ class Footage:
     last: Image
     times: list[float] = field(default_factory=list)
     lost: list[bool] = field(default_factory=list)
+    packets: list[int] = field(default_factory=list)
+    changed: list[bool] = field(default_factory=list)
+    """Whether each frame differs from the last one that did."""
     keyframes: list[Keyframe] = field(default_factory=list)
 
 
@@ -62,7 +65,7 @@ def scan(frames: Iterable[Frame], spacing: int, pixels: int) -> Iterator[Footage
     """
     footage: Footage | None = None
     recent: deque[tuple[Frame, Image]] = deque(maxlen=2)
-    described = np.empty(0, np.uint8)
+    described = shown = np.empty(0, np.uint8)
 
     def keep(footage: Footage) -> None:
         nonlocal described
@@ -96,9 +99,11 @@ def scan(frames: Iterable[Frame], spacing: int, pixels: int) -> Iterator[Footage
             yield footage
             footage = Footage(False, small, small)
         recent.append((frame, grey))
-        footage.last = small
+        footage.changed.append(not footage.times or has_changed(shown, small))
+        footage.last, shown = small, small if footage.changed[-1] else shown
         footage.times.append(np.nan if frame.time is None else frame.time)
         footage.lost.append(frame.lost)
+        footage.packets.append(frame.packet)
         if footage.keyframes and len(footage.keyframes[-1].neighbours) < 2:
             footage.keyframes[-1].neighbours.append(grey)
         if not footage.keyframes or overdue(footage, 1.0):

@@ -11,6 +11,7 @@ from cotube.runtime.cache import Cache, fingerprint
 from cotube.runtime.job import advance
 from cotube.stages.describe import DescribeJob, describe, passage_key
 from cotube.stages.passage import fetch
+from cotube.stages.rereading import Reel
 from cotube.stages.work import Work
 from cotube.types import Size, Source, Stretch
 from cotube.video import Span, split
@@ -47,8 +48,7 @@ class Outline:
     times: np.ndarray = field(default_factory=lambda: np.empty(0))
     lost: np.ndarray = field(default_factory=lambda: np.empty(0, bool))
     error: str | None = None
-    excerpts: dict[Span, Source] = field(default_factory=dict)
-    """What a job on each span takes as its source. The whole of a long frame folder is too much to send."""
+    reels: dict[Span, Reel] = field(default_factory=dict)
 
     @property
     def shots(self) -> tuple[Stretch, ...]:
@@ -116,7 +116,6 @@ def _describe_jobs(job: SplitJob, work: Work) -> list[DescribeJob]:
 
 def _outline(opened: SplitJob, jobs: Sequence[DescribeJob], errors: Mapping[str, str]) -> Outline:
     outline = Outline(opened.source, opened.key, error=errors.get(opened.key))
-    outline.excerpts = {job.span: job.source for job in jobs}
     times, lost, last, start, shot = [outline.times], [outline.lost], None, 0, 0
     for job in jobs:
         if job.key in errors:  # Without this span's length, the frames after it cannot be numbered.
@@ -126,6 +125,7 @@ def _outline(opened: SplitJob, jobs: Sequence[DescribeJob], errors: Mapping[str,
         outline.error = outline.error or stored["damage"].item() or None
         if not len(stored["lengths"]):
             continue
+        outline.reels[job.span] = Reel(job.source, job.span, stored["packets"], bool(stored["damage"].item()))
         stored["cuts"][0] = last is not None and is_cut(last, stored["first"])
         outline.size, last, offset = tuple(stored["size"].tolist()), stored["last"], 0
         for index, (length, cut) in enumerate(zip(stored["lengths"].tolist(), stored["cuts"], strict=True)):

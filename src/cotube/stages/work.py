@@ -15,7 +15,7 @@ from cotube.runtime.pool import Failure, Pool
 from cotube.runtime.side_by_side import Progress
 from cotube.stages.passage import MissingEntryError
 
-VERSION = 3
+VERSION = 4
 """Raise this with any change to the code that alters what a job stores."""
 
 

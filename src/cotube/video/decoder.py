@@ -1,6 +1,6 @@
 """Decode a video stream from its beginning or from a keyframe, and note any damage on the way."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 from zlib import crc32
@@ -27,10 +27,12 @@ class Decoder:
     Frames are traced to their packets by number, because stored times may be missing or out of order.
     """
 
-    def __init__(self, path: Path, threads: int = 1) -> None:
+    def __init__(self, path: Path, threads: int = 1, wanted: Callable[[int], bool] | None = None) -> None:
         self.path = path
         self.threads = threads
         self.damaged = False
+        self.wanted = wanted
+        """Takes a packet's number. An unwanted frame is left out if no other frame depends on it."""
         self._open()
 
     def close(self) -> None:
@@ -146,6 +148,9 @@ class Decoder:
             stamps.pop(number - REORDERING, None)
             packet.pts = number
             keyed |= packet.is_keyframe
+            # In HEVC, a frame that FFmpeg takes for no reference can be one for a higher temporal layer.
+            if self.wanted and (codec := self.stream.codec_context).name == "h264":
+                codec.skip_frame = "DEFAULT" if self.wanted(number) else "NONREF"
             yield from self._send(packet)
             self.damaged &= keyed  # A recording may begin between two keyframes.
             last = packet.dts

@@ -2,7 +2,7 @@
 
 import struct
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from itertools import chain
 from pathlib import Path
@@ -24,9 +24,9 @@ MAX_PIXEL_ASPECT = 8
 """A more extreme shape is taken for a faulty tag."""
 
 
-def read_file(path: Path, span: Span, threads: int) -> Iterator[Frame]:
+def read_file(path: Path, span: Span, threads: int, wanted: Callable[[int], bool] | None) -> Iterator[Frame]:
     """Yield a span's frames, then raise if any were lost."""
-    with closing(Decoder(path, threads)) as decoder:
+    with closing(Decoder(path, threads, wanted)) as decoder:
         frames = decoder.frames()
         opening = _opening(frames, path)
         orientation = _orientation(opening[2])
@@ -40,7 +40,7 @@ def read_file(path: Path, span: Span, threads: int) -> Iterator[Frame]:
         for number, time, frame in frames:
             if span.stop is not None and (number == span.stop or number > span.stop + REORDERING):
                 break
-            yield Frame(picture_of(frame), orientation, size, time, aspect)
+            yield Frame(picture_of(frame), orientation, size, time, aspect, packet=number)
     if span.stop is None and is_cut_short(path):
         raise DamagedVideoError(f"{path} is cut off before its end. Copy it again to get the rest.")
     if decoder.damaged:

@@ -5,8 +5,9 @@ from typing import NamedTuple, Protocol
 
 import cv2
 
-from cotube.types import Image, Size
-from cotube.video.resampling import WHOLE, Region
+from cotube.arrays import fitted_shape
+from cotube.types import Floats, Image, Size
+from cotube.video.resampling import Region
 
 
 class Picture(Protocol):
@@ -14,7 +15,7 @@ class Picture(Protocol):
 
     def rgb(self, part: Region, size: Size) -> Image: ...
 
-    def grey(self, size: Size) -> Image: ...
+    def grey(self, part: Region, size: Size) -> Image: ...
 
 
 class Orientation(NamedTuple):
@@ -62,24 +63,33 @@ class Frame:
     """The displayed width of an upright pixel over its height."""
     lost: bool = False
     """The image could not be read, and a neighbour's pixels stand in for it."""
+    packet: int = 0
+    """The index of the packet or image that it came from."""
 
-    def rgb(self, size: Size | None = None, region: Region | None = None) -> Image:
+    def grid(self, region: Region | Floats, cells: int) -> Size:
+        """Return the columns and rows of about so many cells over a region, each displayed as a square."""
+        x1, y1, x2, y2 = region
+        return fitted_shape((x2 - x1) * self.pixel_aspect / (y2 - y1), cells, least=4)[::-1]
+
+    def rgb(self, size: Size | None = None, region: Region | Floats | None = None) -> Image:
         """Return (H, W, 3) upright pixels.
 
         Args:
             size: The size to scale to. By default, that of the region.
             region: The box to show, in the pixels of `self.size`. By default, the whole frame.
         """
+        return self.orientation.upright(self.picture.rgb(*self._stored(size, region)))
+
+    def grey(self, size: Size | None = None, region: Region | Floats | None = None) -> Image:
+        """As `rgb`, but the (H, W) brightness from 0 to 255."""
+        return self.orientation.upright(self.picture.grey(*self._stored(size, region)))
+
+    def _stored(self, size: Size | None, region: Region | Floats | None) -> tuple[Region, Size]:
         width, height = self.size
         x1, y1, x2, y2 = (0, 0, width, height) if region is None else map(float, region)
         if not (x1 < x2 and y1 < y2):
             raise ValueError(f"The region {region} is empty.")
         if size is None:
             size = (max(round(x2 - x1), 1), max(round(y2 - y1), 1))
-        part = WHOLE if region is None else (x1 / width, y1 / height, x2 / width, y2 / height)
-        turn = self.orientation
-        return turn.upright(self.picture.rgb(turn.stored_part(part), turn.turn_size(size)))
-
-    def grey(self, size: Size) -> Image:
-        """Return the (H, W) brightness of the whole upright frame, from 0 to 255."""
-        return self.orientation.upright(self.picture.grey(self.orientation.turn_size(size)))
+        part = x1 / width, y1 / height, x2 / width, y2 / height
+        return self.orientation.stored_part(part), self.orientation.turn_size(size)

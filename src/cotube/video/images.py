@@ -18,7 +18,7 @@ from cotube.video.container import check_not_empty, check_size
 from cotube.video.endings import tail_of
 from cotube.video.frame import Frame, Orientation
 from cotube.video.heif import Heif, is_heif
-from cotube.video.resampling import WHOLE, Region, halve, resample
+from cotube.video.resampling import Region, halve, resample
 
 MAX_IMAGE_PIXELS = 160_000_000
 FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "PPM", "AVIF", "JPEG2000", "TGA")
@@ -56,8 +56,9 @@ class ImagePicture:
         enough = self.preview.shape[1] >= int(scale * self.size[0])
         return resample(self.preview if enough else _decode(self.path, scale)[0], part, size)
 
-    def grey(self, size: Size) -> Image:
-        return cv2.cvtColor(self.rgb(WHOLE, size), cv2.COLOR_RGB2GRAY).astype(np.uint8, copy=False)
+    def grey(self, part: Region, size: Size) -> Image:
+        """This is asked of every frame, and so never reads the file again."""
+        return np.asarray(cv2.cvtColor(resample(self.preview, part, size), cv2.COLOR_RGB2GRAY))
 
 
 def open_image(path: Path) -> Frame:
@@ -92,9 +93,9 @@ def read_images(paths: Sequence[Path], numbers: Iterable[int]) -> Iterator[Frame
             faults.append(str(error))
             with suppress(VideoError):
                 latest = first_readable(paths[max(number - 1, 0) : searched : -1])[1]
-            yield replace(latest, size=first.size, lost=True)
+            yield replace(latest, size=first.size, lost=True, packet=number)
         else:
-            yield replace(latest, size=first.size)
+            yield replace(latest, size=first.size, packet=number)
         searched = max(searched, number)
     if faults:
         others = f" {len(faults) - 1} more of the images cannot be read." if len(faults) > 1 else ""

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from cotube.types import Image, Size
 from cotube.video.colour import BT601, BT709, BT2020, RED_AND_BLUE_WEIGHTS, Coding
 from cotube.video.frame import Picture
-from cotube.video.resampling import WHOLE, Region, resample
+from cotube.video.resampling import Region, resample
 
 PLANAR = re.compile(r"yuv[aj]?4\d\dp(?:(\d+)le)?")
 FULL_RANGE = 2
@@ -40,8 +40,8 @@ class PlanarPicture:
     def rgb(self, part: Region, size: Size) -> Image:
         return self._coding.rgb(cv2.merge([self._plane(index, part, size) for index in range(3)]))
 
-    def grey(self, size: Size) -> Image:
-        return self._coding.grey(self._plane(0, WHOLE, size))
+    def grey(self, part: Region, size: Size) -> Image:
+        return self._coding.grey(self._plane(0, part, size))
 
     def _plane(self, index: int, part: Region, size: Size) -> NDArray:
         plane = self._frame.planes[index]
@@ -62,5 +62,5 @@ class PackedPicture:
         pixels = self._frame.reformat(format="rgb24", threads=1).to_ndarray()
         return resample(pixels[::2] if self._frame.interlaced_frame else pixels, part, size)
 
-    def grey(self, size: Size) -> Image:
-        return cv2.cvtColor(self.rgb(WHOLE, size), cv2.COLOR_RGB2GRAY).astype(np.uint8, copy=False)
+    def grey(self, part: Region, size: Size) -> Image:
+        return cv2.cvtColor(self.rgb(part, size), cv2.COLOR_RGB2GRAY).astype(np.uint8, copy=False)

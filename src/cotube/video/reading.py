@@ -1,6 +1,6 @@
 """One way to read video files and sequences of images."""
 
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, suppress
 from itertools import pairwise
 
@@ -28,24 +28,27 @@ def split(source: Source, length: int) -> list[Span]:
     ]
 
 
-def read(source: Source, span: Span | None = None, *, threads: int = 1) -> Generator[Frame, None, None]:
+def read(
+    source: Source, span: Span | None = None, *, threads: int = 1, wanted: Callable[[int], bool] | None = None
+) -> Generator[Frame, None, None]:
     """Yield the frames that a player shows, in order.
 
     Args:
         span: One of the spans that `split` gave for this source. By default, all of it.
         threads: How many threads decode a video file; 0 for one on each core.
+        wanted: Takes a `Frame.packet`. Frames that it refuses are left out, where that saves time.
 
     Raises:
         VideoError: The source has no frame that can be read.
         DamagedVideoError: After the last frame, if some were lost. Later spans can still be read.
     """
     span = span or Span(0)
-    if isinstance(source, Excerpt):
-        yield from read_images(source.images, range(source.borrowed, len(source.images)))
-    elif source.images:
-        yield from read_images(source.images, span.numbers(len(source.images)))
+    if source.images:
+        total = len(source.images)
+        numbers = range(source.borrowed, total) if isinstance(source, Excerpt) else span.numbers(total)
+        yield from read_images(source.images, filter(wanted, numbers) if wanted else numbers)
     else:
-        yield from read_file(source.path, span, threads)
+        yield from read_file(source.path, span, threads, wanted)
 
 
 def read_numbered(source: Source, numbers: Iterable[int], *, threads: int = 1) -> Iterator[tuple[int, Frame]]:

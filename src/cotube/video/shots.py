@@ -48,7 +48,7 @@ def _aligned_correlation(first: Floats, second: Floats, step: np.ndarray) -> flo
 
 def is_cut(before: Image, after: Image) -> bool:
     """Tell whether two consecutive thumbnails belong to different shots."""
-    differs_widely = np.median(cv2.absdiff(before, after)) > CHANGE / 3
+    differs_widely = np.count_nonzero(cv2.absdiff(before, after) > CHANGE // 3) >= before.size / 2
     return bool(differs_widely and continuity(before, after) < SAME_SHOT)
 
 
