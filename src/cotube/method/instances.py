@@ -84,12 +84,13 @@ def expected_instance(
     """Pick what best fills any of the (K, 4) expected boxes: one instance, with pieces cut off from it.
 
     Args:
-        crowded: Whether the shot is known to have several. Then a clear twin is never taken for a piece,
-            since a box that once held two would go on expecting both.
+        crowded: Whether the shot is known to have several. Then all the boxes count, and a clear twin is
+            never taken for a piece, since a box that once held two would go on expecting both.
     """
 
     def fit(mask: Mask) -> float:
-        return float(iou(mask_box(mask), expected).max())
+        overlaps = iou(mask_box(mask), expected)
+        return float(overlaps.mean() if crowded else overlaps.max())
 
     masks = [one.mask for one in find_instances(probability, descriptors, probability) if one.mask.sum() > 2]
     whole, *others = sorted(masks, key=fit, reverse=True) if masks else [np.zeros(probability.shape, bool)]

@@ -19,12 +19,10 @@ ASTRAY = 0.4
 """The IoU with a keyframe's box below which the carried box is checked at once."""
 SURPRISE = 0.65
 """The IoU of a look with the box that was carried to it, below which the frame half-way gets a look too."""
-HALVED = 1.0
 HELD_PIXELS = 70_000_000
 """Bounds the frames that wait for the next look: about eight of 4K."""
 PATIENCE = 2
 """Looks that may miss before the search stops, until a keyframe shows the instance again."""
-RECENT = 2
 
 
 @dataclass(eq=False)
@@ -103,22 +101,18 @@ class Follower:
             look = self.looker.search(moment, expected[0])
         self._fill(self._held, self._carrier.course if self._carrier else None, look)
         self._held, self._carrier = [moment], self._carried(look, [moment]) if look else None
-        self._recent = [*self._recent[-RECENT:], look] if look else []
+        self._recent = [*self._recent[-2:], look] if look else []
         self._misses = 0 if look else self._misses + 1
 
     def _expected(self, number: int) -> list[Floats]:
-        """Where the instance may be: where its points went, or on the way to its next keyframe."""
+        """Where the instance may be: where its points went, and where the keyframes put it."""
+        between = interpolated(number, list(self.anchors), np.array(list(self.anchors.values())))
         if self._carrier is None:
-            return [interpolated(number, list(self.anchors), np.array(list(self.anchors.values())))]
-        last = self._recent[-1]
+            return [between]
         # A look that found only a part must not shrink the next one, which would then find only a part.
-        lack = np.max([extent(look.box) for look in self._recent], axis=0) - extent(last.box)
-        growth = np.concatenate([-lack, lack]) / 2
-        expected = [self._carrier.course.box() + growth]
-        if (ahead := min((frame for frame in self.anchors if frame >= number), default=None)) is not None:
-            ends = np.array([last.box + growth, self.anchors[ahead]])
-            expected.append(interpolated(number, [last.frame, ahead], ends))
-        return expected
+        lack = np.max([extent(look.box) for look in self._recent], axis=0) - extent(self._recent[-1].box)
+        carried = self._carrier.course.box() + np.concatenate([-lack, lack]) / 2
+        return [carried, between] if number <= max(self.anchors) else [carried]
 
     def _fill(self, moments: Sequence[Moment], forward: Course | None, look: Look | None) -> None:
         """Record a look at the last of some frames, and those that lie between it and the first."""
@@ -128,7 +122,7 @@ class Follower:
         half, length = len(moments) // 2, moments[-1].number - moments[0].number
         back = moments[: half - 1 : -1]
         foreseen = forward and look and iou(forward.box(), look.box) >= SURPRISE
-        if self.looker.config.flow and not foreseen and length >= HALVED * self.stride:
+        if self.looker.config.flow and not foreseen and length >= self.stride:
             expected = [forward.box(half)] if forward else []
             expected += [self._carried(look, back).course.box()] if look else []
             middle, rest = self.looker.look(moments[half], expected), moments[half:]
