@@ -17,8 +17,8 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
         "looks": {"spacing": 12, "patches": 100, "margin": 0.2, "step": 2},
     },
     "accurate": {
-        "keyframes": {"spacing": 12, "patches": 576},
-        "looks": {"spacing": 3, "patches": 288},
+        "keyframes": {"spacing": 16},
+        "looks": {"spacing": 3, "patches": 448},
     },
     "paper": {
         "keyframes": {"features": "classical", "spacing": 5, "patches": 3600},
