@@ -3,10 +3,11 @@
 import os
 import zlib
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Protocol
 
+import cv2
 import numpy as np
 import PIL.Image
 from filelock import FileLock
@@ -22,6 +23,9 @@ PATCH = 14
 EXTRA_TOKENS = 5
 """The class token and four registers."""
 MEAN, SPREAD = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
+LEVELS = (np.arange(256, dtype=np.float32)[:, None, None] / np.float32(255) - MEAN) / SPREAD
+GRIDS = 16
+"""Shapes whose position embeddings are kept."""
 GRAPH_VERSION = 1
 
 
@@ -74,14 +78,12 @@ class OnnxNetwork:
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
         side = round(positions.shape[1] ** 0.5)
-        self._positions = positions[0, 1:].reshape(side, side, -1)
+        self._positions = lru_cache(GRIDS)(partial(_fitted, positions[0, 1:].reshape(side, side, -1)))
 
     def __call__(self, image: Image) -> tuple[Floats, Floats, Floats]:
         rows, columns = image.shape[0] // PATCH, image.shape[1] // PATCH
         pixels = normalised(image).reshape(rows, PATCH, columns, PATCH, 3).transpose(0, 2, 4, 1, 3)
-        side = len(self._positions)
-        tall = np.tensordot(_resampling(side, rows), self._positions, axes=1)
-        feed = {"patches": pixels, "positions": _resampling(side, columns) @ tall}
+        feed = {"patches": pixels, "positions": self._positions(rows, columns)}
         outputs = self._session.run(
             None, {name: x.reshape(1, rows * columns, -1) for name, x in feed.items()}
         )
@@ -90,7 +92,12 @@ class OnnxNetwork:
 
 def normalised(image: Image) -> Floats:
     """Scale pixels as they were in training."""
-    return (image / np.float32(255) - MEAN) / SPREAD
+    return np.asarray(cv2.LUT(image, LEVELS), np.float32)
+
+
+def _fitted(positions: Floats, rows: int, columns: int) -> Floats:
+    side = len(positions)
+    return _resampling(side, columns) @ np.tensordot(_resampling(side, rows), positions, axes=1)
 
 
 def _resampling(old: int, new: int) -> Floats:
