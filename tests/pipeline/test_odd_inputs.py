@@ -1,9 +1,10 @@
 import cv2
 import numpy as np
 import pytest
-from pipeline.scenes import ball_box, follows, save, save_ball, scene
+from pipeline.scenes import ball_box, follows, lawn, save, save_ball, scene
 from video.footage import save_frames
 
+from cotube.boxes import iou
 from cotube.errors import CotubeError, UsageError
 from cotube.stages import describe, link, locate, relate
 
@@ -109,3 +110,16 @@ def test_an_unexpected_error_between_videos_is_one_message(localize, tmp_path, m
 def test_a_wrong_cue_is_the_callers_fault_and_no_videos(localize, tmp_path):
     with pytest.raises(UsageError, match="'red' must return"):
         localize(save_ball(tmp_path / "a.mp4", length=2), cues={"red": lambda image: image})
+
+
+@pytest.mark.parametrize("preset", ["default", "fast"])
+def test_an_object_that_rests_and_then_jumps_keeps_its_box_while_it_rests(localize, tmp_path, preset):
+    """As in a time lapse: the ball is put down, moved and taken away, each between two frames."""
+    frames = [lawn(0)] * 30 + [scene(0)] * 100 + [scene(45)] * 100 + [lawn(0)] * 50
+    result, _, _ = localize(
+        save(tmp_path / "lapse.mp4", frames), tmp_path / "out", preset=preset, config=None
+    )
+    found = result.boxes_by_frame("lapse.mp4")
+    assert set(range(32, 230)) <= found.keys() <= set(range(30, 232))
+    for number in [*range(32, 130), *range(132, 230)]:
+        assert iou(found[number], ball_box(0 if number < 130 else 45)).max() > 0.7

@@ -7,7 +7,8 @@ import numpy as np
 
 from cotube.boxes import extent, interpolated, iou
 from cotube.stages.carrying import Carrier, Course, Tracker, bridge, onward
-from cotube.stages.looking import Looker, Moment
+from cotube.stages.feed import Moment
+from cotube.stages.looking import Looker
 from cotube.stages.sightings import Look, Sighting, Trail
 from cotube.types import Floats
 

@@ -1,7 +1,6 @@
 """Take a close look: crop the frame around where an instance is expected, and find it there."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,22 +12,15 @@ from cotube.method.confidence import mask_signs
 from cotube.method.levels import level_proposals
 from cotube.method.recognition import Finder
 from cotube.method.refine import snap_to_colours
+from cotube.stages.feed import Moment
 from cotube.stages.sightings import Look, Sighting
 from cotube.types import Floats
-from cotube.video import Frame
 
 SEARCH_MARGIN = 0.8
 CUT_OFF = 0.35
 """A mask that runs along more than this share of a side of its look goes on beyond it."""
 LEAST_SIDE = 0.1
 """The smallest region, as a share of the frame's size."""
-
-
-class Moment(NamedTuple):
-    """A frame, with its number in the passage."""
-
-    number: int
-    frame: Frame
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,7 @@
 """Locate with semantic features: one model for the passage, then a follower for each instance."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Literal
@@ -15,17 +15,15 @@ from cotube.cues.features import Features
 from cotube.method.instances import Instance, attached, chain_instances, find_instances
 from cotube.method.recognition import Finder, FusedModel, LinearModel, Recogniser
 from cotube.stages.evidence import Evidence
+from cotube.stages.feed import Feed, FrameAt
 from cotube.stages.following import Follower
-from cotube.stages.looking import Looker, Moment
+from cotube.stages.looking import Looker
 from cotube.stages.passage import Passage
 from cotube.stages.scanning import frames_apart
 from cotube.stages.sightings import Findings
 from cotube.types import Floats, Stretch
-from cotube.video import Frame
 
 Scope = Literal["best", "others on keyframes", "all"]
-FrameAt = Callable[[int], Frame | None]
-"""Takes ascending numbers. It may withhold any frame but a keyframe and the last."""
 
 SPECK = 0.12
 """The strength, against the strongest on its keyframe, below which a piece is no instance."""
@@ -72,7 +70,9 @@ def locate_by_following(
         Follower(Looker(features, looks, passage.region, finder), stride, _anchors(passage, chain))
         for chain, finder in zip(chains, finders, strict=True)
     ]
-    _pursue(passage, followers, frame_at, frames_apart(looks.step, passage.times), scope)
+    _pursue(
+        passage, followers, Feed(frame_at, passage.changed, frames_apart(looks.step, passage.times)), scope
+    )
     reliabilities = np.array([list(fused.fusion.reliabilities.values())] * len(masks), np.float32)
     return Findings(
         [follower.trail for follower in followers], masks, reliabilities, _crowded(passage, chains)
@@ -119,12 +119,9 @@ def _chains(
     ]
 
 
-def _pursue(
-    passage: Passage, followers: Sequence[Follower], frame_at: FrameAt, step: int, scope: Scope
-) -> None:
-    """Decode the stretches that show an instance, and pass on frames that differ and are `step` apart."""
+def _pursue(passage: Passage, followers: Sequence[Follower], feed: Feed, scope: Scope) -> None:
+    """Between each two keyframes, pass the frames to the followers whose instance may be there."""
     keyframes = passage.keyframes.tolist()
-    moment: Moment | None = None
     for start, stop in pairwise(dict.fromkeys([-1, *keyframes, len(passage.times) - 1])):
         ends = {start, stop}.intersection(keyframes)
         in_view = [follower for follower in followers if follower.hopeful or ends & follower.anchors.keys()]
@@ -134,27 +131,16 @@ def _pursue(
         for follower in followers:
             if follower not in active + watched:
                 follower.pause(start + 1)
-            elif moment and start in follower.anchors:
-                follower.see(moment)
-        moment = moment if active else None
-        for number in range(start + 1, stop + 1) if active else ():
-            if moment and number < stop and not _news(passage, moment.number, number, step):
-                continue
-            if (frame := frame_at(number)) is None:
-                continue
-            moment = Moment(number, frame)
+            elif start in follower.anchors and feed.latest:
+                follower.see(feed.latest)
+        for moment in feed.between(start, stop) if active else ():
             for follower in active:
                 if follower.hopeful or stop in follower.anchors:
                     follower.see(moment)
-        for follower in watched:
-            if moment:
+            for follower in watched if moment.number == stop else ():
                 follower.glance(moment)
     for follower in followers:
         follower.finish()
-
-
-def _news(passage: Passage, shown: int, number: int, step: int) -> bool:
-    return number - shown >= step and bool(passage.changed[shown + 1 : number + 1].any())
 
 
 def _crowded(passage: Passage, chains: Sequence[Mapping[int, Instance]]) -> list[Stretch]:
