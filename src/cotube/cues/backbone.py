@@ -7,7 +7,6 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Protocol
 
-import cv2
 import numpy as np
 import PIL.Image
 from filelock import FileLock
@@ -23,7 +22,6 @@ PATCH = 14
 EXTRA_TOKENS = 5
 """The class token and four registers."""
 MEAN, SPREAD = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
-LEVELS = (np.arange(256, dtype=np.float32)[:, None, None] / np.float32(255) - MEAN) / SPREAD
 GRIDS = 16
 """Shapes whose position embeddings are kept."""
 GRAPH_VERSION = 1
@@ -92,7 +90,7 @@ class OnnxNetwork:
 
 def normalised(image: Image) -> Floats:
     """Scale pixels as they were in training."""
-    return np.asarray(cv2.LUT(image, LEVELS), np.float32)
+    return (image / np.float32(255) - MEAN) / SPREAD
 
 
 def _fitted(positions: Floats, rows: int, columns: int) -> Floats:
