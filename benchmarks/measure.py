@@ -1,17 +1,33 @@
-"""Time a command, and find the most memory that it and its descendants held at once."""
+"""Time a command, find the most memory that it and its descendants held at once, and name the machine."""
 
 import os
+import platform
+import re
 import subprocess
 import tempfile
 import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
+from loky import cpu_count
 
-INTERVAL = 0.1
-"""Seconds between samples of the memory. A shorter peak can be missed."""
+INTERVAL = 0.25
+"""Seconds between samples of the memory. A shorter peak can be missed, but each sample takes time from the job."""
+
+
+def hardware() -> str:
+    """Describe this machine. Instructions for int8 products decide much of the speed, so they are named."""
+    processor = platform.processor()
+    with suppress(OSError):  # Only Linux has the file.
+        text = Path("/proc/cpuinfo").read_text()
+        names = re.findall(r"model name\s*: (.*)", text)[:1]
+        found = sorted(set(re.findall(r"\b(?:\w+_vnni|amx_int8|asimddp)\b", text)))
+        processor = ", ".join([*names, *(found or ["no int8 instructions"])])
+    memory = psutil.virtual_memory().total / 1e9
+    return f"{platform.system()} {platform.machine()}, {processor}. {cpu_count()} cores, {memory:.0f} GB."
 
 
 def measure(command: Sequence[str | os.PathLike[str]]) -> tuple[float, int]:

@@ -7,18 +7,15 @@ figure is for a whole process, with an empty result cache.
 """
 
 import argparse
-import platform
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import psutil
 import scale_inputs as inputs
 import scale_relate
-from loky import cpu_count
-from measure import measure
+from measure import hardware, measure
 
 from cotube import intake
 from cotube.formats.run import read_record
@@ -140,11 +137,8 @@ class Benchmark:
 def main() -> None:
     options = parse()
     features_for(intake.settings("default", options.config), None, None).prepare()
-    print(
-        f"{platform.system()} {platform.machine()}, {cpu_count()} cores, "
-        f"{psutil.virtual_memory().total / 1e9:.0f} GB. Workers: {options.workers}. "
-        f"Settings: {options.config.name if options.config else 'default'}."
-    )
+    settings = options.config.name if options.config else "default"
+    print(f"{hardware()} Workers: {options.workers}. Settings: {settings}.")
     benchmark = Benchmark(options)
     if set(options.cases) - {"relate"}:
         benchmark.runs()

@@ -5,7 +5,12 @@ import numpy as np
 import pytest
 
 from cotube.demo import scene
-from cotube.video.shots import has_changed, is_cut, thumbnail
+from cotube.video.resampling import WHOLE, resample
+from cotube.video.shots import THUMBNAIL, has_changed, is_cut
+
+
+def thumbnail(grey):
+    return resample(grey, WHOLE, THUMBNAIL)
 
 
 def greys(name, count):

@@ -18,7 +18,7 @@ GAPS = (0.3, 4.0)
 """The least and most usual spacings between two looks."""
 ASTRAY = 0.4
 """The IoU with a keyframe's box below which the carried box is checked at once."""
-SURPRISE = 0.65
+SURPRISE = 0.5
 """The IoU of a look with the box that was carried to it, below which the frame half-way gets a look too."""
 HELD_PIXELS = 70_000_000
 """Bounds the frames that wait for the next look: about eight of 4K."""

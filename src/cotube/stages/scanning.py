@@ -9,7 +9,7 @@ import numpy as np
 from cotube.arrays import fitted_shape
 from cotube.types import Image
 from cotube.video import Frame
-from cotube.video.shots import has_changed, is_cut, thumbnail
+from cotube.video.shots import THUMBNAIL, has_changed, is_cut
 
 GREY_PIXELS = 256 * 144
 KEYFRAME_MARGIN = 2.5
@@ -64,15 +64,15 @@ def scan(frames: Iterable[Frame], spacing: int, pixels: int) -> Iterator[Footage
         pixels: The size that keyframes will be described at.
     """
     footage: Footage | None = None
-    recent: deque[tuple[Frame, Image]] = deque(maxlen=2)
+    recent: deque[Frame] = deque(maxlen=2)
     described = shown = np.empty(0, np.uint8)
 
     def keep(footage: Footage) -> None:
         nonlocal described
-        frame, grey = recent[-1]
+        frame = recent[-1]
         size = fitted_shape(displayed_aspect(frame), KEYFRAME_MARGIN * pixels)[::-1]
-        before = [recent[0][1]] if len(footage.times) > 1 else []
-        footage.keyframes.append(Keyframe(len(footage.times) - 1, frame.rgb(size), grey, before))
+        before = [_grey(recent[0])] if len(footage.times) > 1 else []
+        footage.keyframes.append(Keyframe(len(footage.times) - 1, frame.rgb(size), _grey(frame), before))
         described = footage.last
 
     def overdue(footage: Footage, share: float) -> bool:
@@ -88,8 +88,7 @@ def scan(frames: Iterable[Frame], spacing: int, pixels: int) -> Iterator[Footage
         return footage
 
     for frame in frames:
-        grey = frame.grey(fitted_shape(displayed_aspect(frame), GREY_PIXELS)[::-1])
-        small = thumbnail(grey)
+        small = frame.grey(THUMBNAIL)
         if footage is None:
             footage = Footage(False, small, small)
         elif cut := is_cut(footage.last, small):
@@ -98,18 +97,22 @@ def scan(frames: Iterable[Frame], spacing: int, pixels: int) -> Iterator[Footage
         elif len(footage.times) >= MOST_FRAMES or _is_full(footage):
             yield footage
             footage = Footage(False, small, small)
-        recent.append((frame, grey))
+        recent.append(frame)
         footage.changed.append(not footage.times or has_changed(shown, small))
         footage.last, shown = small, small if footage.changed[-1] else shown
         footage.times.append(np.nan if frame.time is None else frame.time)
         footage.lost.append(frame.lost)
         footage.packets.append(frame.packet)
         if footage.keyframes and len(footage.keyframes[-1].neighbours) < 2:
-            footage.keyframes[-1].neighbours.append(grey)
+            footage.keyframes[-1].neighbours.append(_grey(frame))
         if not footage.keyframes or overdue(footage, 1.0):
             keep(footage)
     if footage is not None:
         yield finished(footage)
+
+
+def _grey(frame: Frame) -> Image:
+    return frame.grey(fitted_shape(displayed_aspect(frame), GREY_PIXELS)[::-1])
 
 
 def _is_full(footage: Footage) -> bool:

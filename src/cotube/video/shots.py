@@ -7,6 +7,7 @@ from cotube.arrays import pixel_grid
 from cotube.types import Floats, Image
 
 THUMBNAIL = (80, 48)
+"""The size of the grey frames that this module compares."""
 CHANGE = 10
 """Grey levels by which a thumbnail's pixel must differ. Sensor noise averages out well below it."""
 SAME_SHOT = 0.38
@@ -14,11 +15,6 @@ SAME_SHOT = 0.38
 LEAST_OVERLAP = 0.5
 FLAT = 1.0
 """The variance of detail below which a frame has too little to align."""
-
-
-def thumbnail(grey: Image) -> Image:
-    """Shrink a grey frame to the size that this module compares."""
-    return np.asarray(cv2.resize(grey, THUMBNAIL, interpolation=cv2.INTER_AREA))
 
 
 def has_changed(before: Image, after: Image) -> bool:
