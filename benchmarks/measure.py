@@ -15,7 +15,7 @@ import psutil
 from loky import cpu_count
 
 INTERVAL = 0.25
-"""Seconds between samples of the memory. A shorter peak can be missed, but each sample takes time from the job."""
+"""Seconds between samples of the memory. A shorter peak can be missed, but a sample costs the job time."""
 
 
 def hardware() -> str:
