@@ -131,7 +131,7 @@ def _steps(before: Image, after: Image, points: Floats) -> tuple[Floats, Mask]:
 
 
 def _middle(values: Floats) -> Floats:
-    """The median along the first axis, at a fifth of the cost of NumPy's on so few values."""
+    """The median along the first axis. On so few values, NumPy's spends its time on checks."""
     return np.sort(values, axis=0)[len(values) // 2]
 
 
