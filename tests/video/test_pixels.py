@@ -178,3 +178,13 @@ def test_a_video_without_frames_is_not_written(tmp_path):
     with pytest.raises(VideoError, match="no frames"):
         write_video(tmp_path / "a.mp4", [], 25)
     assert not list(tmp_path.iterdir())
+
+
+def test_writing_the_same_frames_gives_the_same_bytes(tmp_path):
+    random, written = np.random.default_rng(0), set()
+    image = cv2.resize(random.integers(0, 255, (12, 16, 3), np.uint8), (130, 90))
+    for _ in range(20):
+        random.bytes(int(random.integers(1, 500_000)))  # Leaves other litter in freed memory.
+        write_video(tmp_path / "clip.mp4", (np.roll(image, 2 * step, 1) for step in range(12)), 25)
+        written.add((tmp_path / "clip.mp4").read_bytes())
+    assert len(written) == 1

@@ -15,6 +15,8 @@ from cotube.types import Image
 from cotube.video.colour import BT709
 
 FAITHFUL = {"preset": "veryfast", "crf": "20"}
+REPEATABLE = {"x264-params": "cpu-independent=1"}
+"""Otherwise, with AVX-512, the same frames can give other bytes from one call to the next."""
 
 
 def write_video(
@@ -38,7 +40,7 @@ def write_video(
         f"file:{Path(path).absolute()}", "w", format="mp4", options={"movflags": "+faststart"}
     ) as file:
         rate = Fraction(fps).limit_denominator(1001) or Fraction(1, 1001)
-        stream = file.add_stream("libx264", rate, options=dict(encoder))
+        stream = file.add_stream("libx264", rate, options={**REPEATABLE, **encoder})
         stream.width, stream.height, stream.pix_fmt = width + width % 2, height + height % 2, "yuv420p"
         codec = stream.codec_context
         codec.thread_type = "FRAME"
