@@ -31,7 +31,7 @@ def extent(boxes: NDArray) -> NDArray:
     return boxes[..., 2:] - boxes[..., :2]
 
 
-def twice(pairs: NDArray) -> NDArray:
+def twice(pairs: ArrayLike) -> NDArray:
     """Repeat (..., 2) values for x and y, so that they apply to the four sides of a box."""
     return np.concatenate([pairs, pairs], axis=-1)
 
@@ -59,7 +59,7 @@ def from_fractions(boxes: NDArray, region: NDArray) -> NDArray:
 def mask_box(mask: NDArray) -> NDArray:
     """Return the box of an (H, W) mask that is not empty, in fractions of its size."""
     columns, rows = np.flatnonzero(mask.any(axis=0)), np.flatnonzero(mask.any(axis=1))
-    return np.array([columns[0], rows[0], columns[-1] + 1, rows[-1] + 1]) / (mask.shape[::-1] * 2)
+    return np.array([columns[0], rows[0], columns[-1] + 1, rows[-1] + 1]) / twice(mask.shape[::-1])
 
 
 def interpolated(wanted: ArrayLike, frames: ArrayLike, boxes: NDArray) -> NDArray:

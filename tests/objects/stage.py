@@ -33,7 +33,7 @@ class Grey:
         return resample(self.pixels, part, size)
 
 
-def look_at(box, number=0):
+def look_at(box):
     mask, (x1, y1, x2, y2) = np.zeros((SIZE, SIZE), np.float32), box.astype(int)
     mask[y1:y2, x1:x2] = 1
-    return Look(number, PICTURE, mask, Sighting(level_proposals(mask, PICTURE), np.zeros(5, np.float32)))
+    return Look(PICTURE, mask, Sighting(level_proposals(mask, PICTURE), np.zeros(5, np.float32)))

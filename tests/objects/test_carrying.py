@@ -27,22 +27,20 @@ def test_points_follow_a_wandering_square_over_a_still_ground(seed):
 
 def test_a_box_follows_a_jerk_that_neither_look_saw():
     frames = [Square(40 + shift) for shift in (0, 3, 6, 3, 0)]
-    boxes = boxes_of(bridge(course_through(frames), look_at(frames[-1].box, 4)))
+    boxes = boxes_of(bridge(course_through(frames), look_at(frames[-1].box)))
     assert_allclose(boxes[:, 0], 40 + SWERVE * np.array([3, 6, 3]), atol=0.5)
 
 
 def test_without_points_it_moves_on_a_straight_line():
     frames = [Square(x) for x in (40, 50, 40, 50, 48)]
-    boxes = boxes_of(bridge(course_through(frames, kind=Carrier), look_at(frames[-1].box, 4)))
+    boxes = boxes_of(bridge(course_through(frames, kind=Carrier), look_at(frames[-1].box)))
     assert_allclose(boxes[:, 0], [42, 44, 46], atol=0.01)
 
 
 def test_a_limb_that_only_one_look_found_fades_evenly():
     still = Square(40)
     course = course_through([still] * 5, look_at(still.box + np.array([0, 0, 0, 20])))
-    assert_allclose(
-        boxes_of(bridge(course, look_at(still.box, 4)))[:, 3] - still.box[3], [15, 10, 5], atol=0.3
-    )
+    assert_allclose(boxes_of(bridge(course, look_at(still.box)))[:, 3] - still.box[3], [15, 10, 5], atol=0.3)
 
 
 def test_moving_counts_as_far_less_change_than_turning():

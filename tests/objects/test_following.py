@@ -21,7 +21,7 @@ class Oracle:
     def look(self, moment, _):
         self.looked.append(moment.number)
         box = self.boxes[moment.number]
-        return None if box is None else look_at(box, moment.number)
+        return None if box is None else look_at(box)
 
     search = look
 

@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 
 from cotube.arrays import sigmoid
-from cotube.boxes import area, extent, iou, mask_box
+from cotube.boxes import area, extent, iou, mask_box, twice
 from cotube.types import Floats, Mask
 
 WEIGHTS = {
@@ -40,7 +40,7 @@ def mask_signs(probability: Floats, mask: Mask, refined: Floats, fit: float = np
     generous = scipy.ndimage.binary_propagation(mask, mask=mask | (probability > level))
     signs = [
         mask.mean() / area(box),
-        iou(refined, box + INSET / np.tile(mask.shape[::-1], 2) * [1, 1, -1, -1]),
+        iou(refined, box + INSET / twice(mask.shape[::-1]) * [1, 1, -1, -1]),
         iou(mask_box(generous), box),
         np.mean(box == [0, 0, 1, 1]),
         fit,

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from cotube.boxes import from_fractions
+from cotube.boxes import from_fractions, twice
 from cotube.method.linking import Proposals
 from cotube.types import Floats, Mask
 
@@ -36,5 +36,5 @@ def level_proposals(probability: Floats, region: Floats) -> Proposals | None:
         stats = _pieces(probability > (level if level < peak else LEVELS[0]))[1]
         kept = stats[stats[:, 4] >= SPECK * stats[:, 4].max()]
         boxes.append([*kept[:, :2].min(axis=0), *(kept[:, :2] + kept[:, 2:4]).max(axis=0)])
-    fractions = np.array(boxes) / np.tile(probability.shape[::-1], 2)
+    fractions = np.array(boxes) / twice(probability.shape[::-1])
     return Proposals(from_fractions(fractions, region).astype(np.float32), WEIGHTS)

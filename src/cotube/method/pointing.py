@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cotube.arrays import unit
+from cotube.boxes import twice
 from cotube.method.consensus import otsu
 from cotube.types import Floats
 
@@ -19,7 +20,7 @@ FEWEST = 4
 def coverage(boxes: Floats, shape: Sequence[int]) -> Floats:
     """Return how much of each cell of an (h, w) grid lies in any of (K, 4) boxes given in fractions."""
     covered = np.zeros(shape[:2], np.float32)
-    for x1, y1, x2, y2 in boxes * np.tile([shape[1], shape[0]], 2):
+    for x1, y1, x2, y2 in boxes * twice([shape[1], shape[0]]):
         down, across = (
             np.diff(np.clip(np.arange(count + 1), low, high))
             for count, low, high in ((shape[0], y1, y2), (shape[1], x1, x2))

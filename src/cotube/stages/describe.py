@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cotube.arrays import fitted_shape, resized
+from cotube.boxes import twice
 from cotube.config import KeyframeConfig
 from cotube.cues.features import Features, View, packed, warp_among
 from cotube.errors import DamagedVideoError
@@ -54,7 +55,7 @@ def describe(job: DescribeJob) -> None:
     pixels = job.config.patches * job.features.cell**2
     for index, footage in enumerate(scan(frames(), job.config.spacing, pixels)):
         if not job.cache.has(name := passage_key(job.key, index)):
-            job.cache.put(name, _passage(footage, np.tile(outline["size"], 2), job))
+            job.cache.put(name, _passage(footage, twice(outline["size"]), job))
         advance(len(footage.times))
         lengths.append(len(footage.times))
         cuts.append(footage.starts_shot)
@@ -69,7 +70,7 @@ def describe(job: DescribeJob) -> None:
 
 def cropped(image: Image, part: Floats) -> Image:
     """Return a part of an image that is given in fractions."""
-    x1, y1, x2, y2 = np.rint(part * np.tile(image.shape[1::-1], 2)).astype(int)
+    x1, y1, x2, y2 = np.rint(part * twice(image.shape[1::-1])).astype(int)
     return image[y1:y2, x1:x2]
 
 

@@ -33,14 +33,14 @@ class Feed:
         """Yield the frames after `start` that show something new and are `step` apart, and always `stop`."""
         if self.latest and self.latest.number != start:
             self.latest = None
-        first_change = None
+        fresh = False
         for number in range(start + 1, stop + 1):
-            if first_change is None and self.changed[number]:
-                first_change = number
+            if not fresh and self.changed[number]:
+                fresh = True
                 # An object may be gone, or elsewhere, in one step. Until then it was where it rested.
                 if self.latest and number - self.latest.number > STILL:
                     yield Moment(number - 1, self.latest.frame)
-            due = not self.latest or (first_change is not None and number - self.latest.number >= self.step)
+            due = not self.latest or (fresh and number - self.latest.number >= self.step)
             if (due or number == stop) and (frame := self.frame_at(number)):
-                self.latest, first_change = Moment(number, frame), None
+                self.latest, fresh = Moment(number, frame), False
                 yield self.latest

@@ -78,7 +78,7 @@ class Follower:
     def _wear(self, course: Course) -> float:
         """Return the change since a look, as a share of that at which the next is due."""
         if not self.looker.config.flow:
-            return (self._held[-1].number - course.look.frame) / self.stride
+            return (self._held[-1].number - self._held[0].number) / self.stride
         return course.changes[-1] / (USUAL_CHANGE * self.looker.config.spacing)
 
     def _due(self, moment: Moment) -> bool:

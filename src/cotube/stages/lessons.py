@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cotube.arrays import fitted_shape
-from cotube.boxes import intersection
+from cotube.boxes import intersection, twice
 from cotube.cues.features import Features, packed
 from cotube.method.pointing import mean_descriptor, pointed_at
 from cotube.runtime.cache import Arrays, Cache
@@ -43,7 +43,7 @@ def study(lesson: Lesson) -> None:
     rows, columns = fitted_shape(displayed_aspect(frame), lesson.patches)
     cell = lesson.features.cell
     descriptors = lesson.features.view(frame.rgb((columns * cell, rows * cell))).descriptors
-    found = pointed_at(descriptors, lesson.boxes / np.tile(frame.size, 2))
+    found = pointed_at(descriptors, lesson.boxes / twice(frame.size))
     arrays: Arrays = {
         "descriptors": packed(descriptors),
         "object": found,

@@ -56,7 +56,7 @@ class Looker:
         if (proposals := level_proposals(probability, region)) is None:
             return None
         signs = mask_signs(coarse, mask, to_fractions(proposals.boxes[0], region), fit)
-        return Look(moment.number, region, probability, Sighting(proposals, signs))
+        return Look(region, probability, Sighting(proposals, signs))
 
     def _region(self, expected: list[Floats], margin: float) -> Floats:
         box = enclosing(*expected)

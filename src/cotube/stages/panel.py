@@ -10,6 +10,7 @@ from PIL.Image import Image as Picture
 from PIL.Image import Resampling, fromarray, new
 
 from cotube.arrays import resized
+from cotube.boxes import twice
 from cotube.types import Floats, Image, Size
 
 Tile = tuple[str, Picture]
@@ -56,7 +57,7 @@ def boxed(image: Image, boxes: Sequence[Floats], frame_size: Size, width: int) -
     picture = fromarray(image)
     draw = ImageDraw.Draw(picture)
     for box in boxes:
-        corners = box * np.tile(np.subtract(picture.size, 1) / frame_size, 2)
+        corners = box * twice(np.subtract(picture.size, 1) / frame_size)
         draw.rectangle(corners.round().tolist(), outline=BOX, width=width)
     return picture
 

@@ -20,7 +20,6 @@ class Sighting:
 class Look:
     """The instance, as a close look found it."""
 
-    frame: int
     region: Floats
     probability: Floats
     """(H, W) over the region."""
