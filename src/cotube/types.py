@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import Any, Literal
 
@@ -23,6 +24,9 @@ Size = tuple[int, int]
 Stretch = tuple[int, int]
 """The first frame, and the frame after the last."""
 
+ASSUMED_RATE = 25.0
+"""Frames a second, where the source has no times."""
+
 
 @dataclass(frozen=True)
 class Source:
@@ -35,6 +39,16 @@ class Source:
     path: Path
     images: tuple[Path, ...] = ()
     """The frames in order. Empty for a video file."""
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The part of each video that is analysed."""
+
+    region: tuple[float, float, float, float] | None = None
+    start: float = 0.0
+    """Seconds from the first frame."""
+    end: float = float("inf")
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +66,8 @@ class Tube:
     """(T, 4)"""
     scores: Floats
     """(T,) the estimated chance that each box is right. 1 in truth and hints."""
+    individual: str = ""
+    """Truth and hints: what their `track` column calls it. Empty if its boxes need not be on one object."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +78,16 @@ class Hint:
     """(K, 4), with K = 0 where the object is absent."""
     partial: bool = False
     """Whether the frame may hold more objects."""
+    individuals: tuple[str, ...] = ()
+    """The name of the individual in each box, or an empty one. There may be none at all."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """One for each box."""
+        return self.individuals or ("",) * len(self.boxes)
+
+    def __getitem__(self, kept: Mask) -> "Hint":
+        return Hint(self.boxes[kept], self.partial, tuple(compress(self.individuals, kept)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,6 +108,29 @@ class Video:
     """Frames that show a distractor with no row, by the label that it resembles."""
     status: Literal["ok", "partial", "failed", "rejected"] = "ok"
     error: str | None = None
+    signature: str = ""
+    """A digest of samples of its content, by which it is known again."""
+    analysed: Stretch | None = None
+    """The frames that were searched, if not all. The others are unknown."""
+    region: tuple[float, float, float, float] | None = None
+    """The part of the picture that was searched, if not all."""
+    recording: str = ""
+    """The first of the videos that are copies or chapters of this one, if there are any."""
+    camera: str = ""
+    """The same, of all that show the same view."""
+    other_kind: bool = False
+    """Whether its object is unlike the one that most of its label's recordings show."""
+    complete: tuple[tuple[int, float], ...] = ()
+    """From each of these frames on, the estimated chance that no instance lacks a box."""
+    doubtful_joins: tuple[tuple[int, int], ...] = ()
+    """The frame and track wherever a track may have passed to another individual."""
+
+    def completeness(self) -> Floats:
+        """Return `complete` for each frame: 0 outside `analysed`, and 1 if the run made no estimate."""
+        starts, chances = np.array([(0, 1), *self.complete]).T
+        frames, (start, stop) = np.arange(self.frame_count), self.analysed or (0, self.frame_count)
+        own = chances[np.searchsorted(starts, frames, "right") - 1]
+        return np.asarray(own * ((frames >= start) & (frames < stop)), np.float32)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -123,5 +172,11 @@ class Result:
 
     def hints_by_frame(self, video: str) -> dict[int, Hint]:
         """As `boxes_by_frame`, with what else hints say of each frame."""
-        partial = self.partial.get(video, ())
-        return {frame: Hint(boxes, frame in partial) for frame, boxes in self.boxes_by_frame(video).items()}
+        partial, names = self.partial.get(video, ()), defaultdict(list)
+        for tube in self.tubes_by_video.get(video, ()):
+            for frame in tube.frames.tolist():
+                names[frame].append(tube.individual)
+        return {
+            frame: Hint(boxes, frame in partial, tuple(names[frame]) if any(names[frame]) else ())
+            for frame, boxes in self.boxes_by_frame(video).items()
+        }

@@ -133,8 +133,8 @@ def _extract_jobs(job: SplitJob, work: Work) -> list[ExtractJob]:
     stored = fetch(work.cache, job.key, Division)
     anchors = stored.anchors.tolist()
     chunks = [
-        Chunk(estimate, Entry(*start) if isinstance(start, list) else start, stop)
-        for estimate, start, stop in json.loads(stored.chunks)
+        Chunk(estimate, Entry(*start) if isinstance(start, list) else start, *rest)
+        for estimate, start, *rest in json.loads(stored.chunks)
     ]
     keys = [work.key("extract", job.key, chunk, work.features.version, settings) for chunk in chunks]
     return [

@@ -1,6 +1,6 @@
 """Divide a source into runs of frames that can be decoded independently."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 
@@ -28,6 +28,8 @@ class Chunk:
     """Its first keyframe, or the index of its first image. None at the beginning of the source."""
     stop: int | None = None
     """The index of the packet or image at which the next chunk begins. None at the end of the source."""
+    seconds: float = field(default=0.0, compare=False)
+    """From the source's first frame to its own."""
 
     @property
     def first(self) -> bool:

@@ -78,7 +78,11 @@ class Decoder:
             stamp = stored if stored is not None or stamp is None else stamp + self._period
             self.damaged |= frame.is_corrupt
             shown = True
-            yield number, None if stamp is None or not self._timed else stamp * self._tick, frame
+            yield number, self.seconds(stamp), frame
+
+    def seconds(self, stamp: int | None) -> float | None:
+        """Convert a stored time, if the format has any."""
+        return None if stamp is None or not self._timed else stamp * self._tick
 
     def _open(self) -> None:
         self.container, self.stream = open_video(self.path)

@@ -12,6 +12,7 @@ import av
 from av.video.frame import PictureType
 
 from cotube.errors import DamagedVideoError, VideoError
+from cotube.types import ASSUMED_RATE
 from cotube.video.chunks import Chunk, Entry, even_cuts
 from cotube.video.container import MAX_VIDEO_PIXELS
 from cotube.video.decoder import REORDERING, Decoder
@@ -64,16 +65,18 @@ def split_file(path: Path, length: int) -> list[Chunk]:
         return [Chunk(total)]
 
     chunks = []
-    start, done = None, 0
+    start, done, seconds = None, 0, 0.0
     with closing(Decoder(path)) as decoder:
-        opening = _opening(decoder.frames(), path)[0]
+        opening, origin, _ = _opening(decoder.frames(), path)
         for index in dict.fromkeys(_nearest(counts, cut) for cut in cuts):
             entry, count = entries[index], counts[index]
             roomy = min(count - done, total - count) >= length / 2
             if roomy and entry.packet > opening and _decodes_alone(decoder, entry):
-                chunks.append(Chunk(count - done, start, entry.packet))
+                chunks.append(Chunk(count - done, start, entry.packet, seconds))
+                time = decoder.seconds(entry.stamp and entry.stamp + entry.shift)
+                seconds = count / ASSUMED_RATE if time is None or origin is None else time - origin
                 start, done = entry, count
-    return [*chunks, Chunk(total - done, start)]
+    return [*chunks, Chunk(total - done, start, None, seconds)]
 
 
 def _nearest(counts: list[int], cut: int) -> int:

@@ -5,7 +5,7 @@ from contextlib import closing, suppress
 from itertools import pairwise
 
 from cotube.errors import DamagedVideoError, VideoError
-from cotube.types import Source, Video
+from cotube.types import ASSUMED_RATE, Source, Video
 from cotube.video.chunks import Chunk, even_cuts
 from cotube.video.excerpts import Excerpt
 from cotube.video.files import read_file, split_file
@@ -24,7 +24,8 @@ def split(source: Source, length: int) -> list[Chunk]:
     total = len(source.images)
     edges = [0, *even_cuts(total, length), total]
     return [
-        Chunk(stop - start, start or None, stop if stop < total else None) for start, stop in pairwise(edges)
+        Chunk(stop - start, start or None, stop if stop < total else None, start / ASSUMED_RATE)
+        for start, stop in pairwise(edges)
     ]
 
 

@@ -22,9 +22,14 @@ def has_changed(before: Image, after: Image) -> bool:
     return bool(cv2.norm(before, after, cv2.NORM_INF) > CHANGE)
 
 
+def changed_pixels(before: Image, after: Image) -> int:
+    """Count where two thumbnails differ by more than noise."""
+    return int(np.count_nonzero(cv2.absdiff(before, after) > CHANGE))
+
+
 def continuity(before: Image, after: Image) -> float:
     """Correlate the detail of two thumbnails, aligned by flow or by a fast pan: near 1 within a shot."""
-    detail, other = _detail(before), _detail(after)
+    detail, other = fine_detail(before), fine_detail(after)
     if (unaligned := _correlation(detail, other)) > SAME_SHOT:
         return unaligned
     shift = np.array(cv2.phaseCorrelate(detail, other)[0], np.float32)
@@ -48,7 +53,8 @@ def is_cut(before: Image, after: Image) -> bool:
     return bool(differs_widely and continuity(before, after) < SAME_SHOT)
 
 
-def _detail(image: Image) -> Floats:
+def fine_detail(image: Image) -> Floats:
+    """Return a thumbnail without its noise and its lighting."""
     levels = image.astype(np.float32)
     return np.asarray(cv2.blur(levels, (2, 2)) - cv2.blur(levels, (10, 10)))
 
