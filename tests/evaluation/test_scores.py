@@ -88,8 +88,8 @@ def test_a_truth_that_matches_nothing_shows_a_name_from_each_side(boxes, tmp_pat
 def test_the_command_prints_a_table_and_names_missing_videos(boxes, truth):
     done = CliRunner().invoke(app, ["eval", str(boxes.parent), "--truth", str(truth)])
     lines = [line.split() for line in done.stdout.splitlines()]
-    assert ["dog", "1", "100.0", "100.0", "100.0", "-"] in lines
-    assert lines[-1] == ["over", "videos", "5", "50.0", "37.5", "57.5", "50.0"]
+    assert ["dog", "1", "100.0", "100.0", "100.0", "-", "100.0", "50.0", "66.7", "50.5"] in lines
+    assert lines[-1][:7] == ["over", "videos", "5", "50.0", "37.5", "57.5", "50.0"]
     assert "cat/gone" in done.stderr
 
 

@@ -9,13 +9,25 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cotube.cli.console import console
+from cotube.runtime.wording import counted
 
 if TYPE_CHECKING:
-    from cotube.evaluation import Evaluation, Scores
+    from cotube.evaluation import Evaluation
 
 EXAMPLE = "cotube eval out --truth truth.csv"
 
-_HEADINGS = ("Frames", "CorLoc", "CorLoc@0.75", "Mean IoU", "False boxes")
+_COLUMNS = {
+    "frames": "Frames",
+    "corloc": "CorLoc",
+    "corloc75": "CorLoc@0.75",
+    "iou": "Mean IoU",
+    "false_boxes": "False boxes",
+    "precision": "Precision",
+    "recall": "Recall",
+    "f1": "   F1",
+    "ap50": "AP@0.5",
+}
+_IDENTITY_COLUMNS = {"idf1": " IDF1", "hota": " HOTA", "id_switches": "Switches"}
 _MISSING_SHOWN = 20
 
 
@@ -33,7 +45,7 @@ def command(
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")] = False,
 ) -> None:
-    """Score a run against true boxes: CorLoc, mean IoU and false boxes."""
+    """Score a run against true boxes: CorLoc, F1, AP, IDF1, HOTA and more."""
     from cotube.evaluation import evaluate
     from cotube.loading import load
 
@@ -45,6 +57,8 @@ def command(
         console.print(
             f"Not in the result, and counted as misses ({len(missing)}): {names}{more}", style="yellow"
         )
+    if left_out := evaluation.unanalysed_frames:
+        console.print(f"Not analysed by the run, and not scored: {counted(left_out, 'frame')} of the truth.")
 
 
 def _table(evaluation: "Evaluation") -> Iterator[str]:
@@ -55,20 +69,20 @@ def _table(evaluation: "Evaluation") -> Iterator[str]:
         "Label": {label or "(none)": scores for label, scores in evaluation.labels.items()},
         "Mean": {"over labels": evaluation.over_labels, "over videos": evaluation},
     }
+    columns = _COLUMNS | ({} if evaluation.idf1 is None else _IDENTITY_COLUMNS)
     width = max(cell_len(_printable(name)) for rows in sections.values() for name in rows)
     for index, (title, rows) in enumerate(sections.items()):
         if index:
             yield ""
-        yield "  ".join([title.ljust(width), *_HEADINGS])
+        yield "  ".join([title.ljust(width), *columns.values()])
         for name, scores in rows.items():
             shown = _printable(name)
-            yield "  ".join([shown + " " * (width - cell_len(shown)), *_cells(scores)])
+            cells = (_cell(getattr(scores, key)).rjust(len(heading)) for key, heading in columns.items())
+            yield "  ".join([shown + " " * (width - cell_len(shown)), *cells])
 
 
-def _cells(scores: "Scores") -> list[str]:
-    figures = scores.corloc, scores.corloc75, scores.iou, scores.false_boxes
-    cells = [str(scores.frames), *("-" if figure is None else f"{figure:.1f}" for figure in figures)]
-    return [cell.rjust(len(heading)) for cell, heading in zip(cells, _HEADINGS, strict=True)]
+def _cell(figure: float | None) -> str:
+    return "-" if figure is None else str(figure) if isinstance(figure, int) else f"{figure:.1f}"
 
 
 def _printable(name: str) -> str:

@@ -1,23 +1,19 @@
-"""CorLoc, mean IoU and false boxes, for each video and averaged."""
+"""The figures of each video, each label and the whole."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from statistics import fmean
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
+from cotube.evaluation.comparison import Comparison, ResultOrPath, comparisons, paired
+from cotube.evaluation.detection import Detections, average_precision, detections, top_overlaps
+from cotube.evaluation.identity import Identities, hota, identities, idf1
+from cotube.formats.names import named_videos
+from cotube.types import Result
 
-from cotube.boxes import iou
-from cotube.errors import UsageError
-from cotube.formats.boxes_csv import decimals
-from cotube.formats.names import matched, named_videos
-from cotube.loading import load
-from cotube.types import Floats, Integers, Result, Tube
-
-ResultOrPath = Result | str | os.PathLike[str]
+COUNTS = ("frames", "empty_frames", "unanalysed_frames", "id_switches")
+"""The figures that add up. The others are percentages."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +31,18 @@ class Scores:
     frames: int
     """How many frames have an object."""
     empty_frames: int
+    unanalysed_frames: int
+    """How many frames of the truth are not scored, because the run was told to leave them out."""
+    precision: float | None
+    """Boxes that match a true one, one to one. From here on, every box counts and weighs the same."""
+    recall: float | None
+    f1: float | None
+    ap50: float | None
+    """COCO's average precision at an IoU of 0.5."""
+    idf1: float | None
+    """This and the next two cover the videos whose truth names its individuals."""
+    hota: float | None
+    id_switches: int | None
 
     def as_dict(self) -> dict[str, Any]:
         """Return the figures to one decimal, ready for JSON."""
@@ -69,12 +77,15 @@ class _Outcome:
 
     overlaps: dict[int, float]
     boxed_though_empty: list[bool]
+    unanalysed: int
+    detections: Detections
+    identities: Identities | None
 
 
 def evaluate(result: ResultOrPath, truth: ResultOrPath) -> Evaluation:
-    """Score each frame's highest-scored box against the true box that it overlaps most."""
-    result, truth = _paired(result, truth)
-    outcomes = _outcomes(result, truth)
+    """Score a result's boxes and tracks against the true ones."""
+    result, truth = paired(result, truth)
+    outcomes = {video: _outcome(compared) for video, compared in comparisons(result, truth).items()}
     true_labels, found_labels = _labels(truth), _labels(result)
     by_label = defaultdict(list)
     for video, outcome in outcomes.items():
@@ -93,31 +104,8 @@ def evaluate(result: ResultOrPath, truth: ResultOrPath) -> Evaluation:
 
 def frame_overlaps(result: ResultOrPath, truth: ResultOrPath) -> dict[str, dict[int, float]]:
     """Return, by video and frame, the IoU on each frame that has an object: 0 where there is no box."""
-    outcomes = _outcomes(*_paired(result, truth))
-    return {video: outcome.overlaps for video, outcome in outcomes.items() if outcome.overlaps}
-
-
-def _paired(result: ResultOrPath, truth: ResultOrPath) -> tuple[Result, Result]:
-    """Load both sides, spell the truth's videos as the result does, and check that they share one."""
-    result, truth = (side if isinstance(side, Result) else load(side) for side in (result, truth))
-    found = named_videos(result)
-    truth = matched(truth, found)
-    known = _known_videos(truth)
-    if not known:
-        raise UsageError("The truth has no boxes and no empty frames. Pass a file with some.")
-    if not found:
-        raise UsageError(f"The result has no videos, and the truth has {known[0]!r}. Pass a run's folder.")
-    if found.isdisjoint(known):
-        raise UsageError(
-            f"The truth matches no video of the result: it has names like {known[0]!r}, and the result "
-            f"has names like {min(found)!r}. Name each video by its path below the clips folder."
-        )
-    return result, truth
-
-
-def _known_videos(truth: Result) -> list[str]:
-    with_empty_frames = {video for video, frames in truth.empty.items() if frames}
-    return sorted((truth.tubes_by_video.keys() | with_empty_frames) - truth.rejected)
+    videos = comparisons(*paired(result, truth))
+    return {name: top_overlaps(video) for name, video in videos.items() if len(video.true)}
 
 
 def _labels(result: Result) -> dict[str, str]:
@@ -125,38 +113,21 @@ def _labels(result: Result) -> dict[str, str]:
     return of_tubes | {video.name: video.label for video in result.videos if video.label}
 
 
-def _outcomes(result: Result, truth: Result) -> dict[str, _Outcome]:
-    outcomes = {}
-    for video in _known_videos(truth):
-        frames, boxes, scores = _rows(result.tubes_by_video.get(video, ()))
-        # Later rows overwrite earlier ones: the highest score wins, and on a tie the highest track.
-        order = np.argsort(scores, kind="stable")
-        best = dict(zip(frames[order].tolist(), order.tolist(), strict=True))
-        true_frames, true_boxes, _ = _rows(truth.tubes_by_video.get(video, ()))
-        rows = np.array([best.get(frame, -1) for frame in true_frames.tolist()], np.int64)
-        boxed = rows >= 0
-        values: NDArray[np.float64] = np.zeros(len(rows))
-        # In the files' own decimals, so that rounding does not move an IoU across a threshold.
-        values[boxed] = iou(decimals(boxes[rows[boxed]]), decimals(true_boxes[boxed]))
-        overlaps = dict(sorted(zip(true_frames.tolist(), values.tolist(), strict=True)))
-        empty = [frame in best for frame in truth.empty.get(video, ()) if frame not in overlaps]
-        outcomes[video] = _Outcome(overlaps, empty)
-    return outcomes
-
-
-def _rows(tubes: Sequence[Tube]) -> tuple[Integers, Floats, Floats]:
-    """Return the frames, boxes and scores of a video's tubes, end to end in order of track."""
-    tubes = sorted(tubes, key=lambda tube: tube.track)
-    return (
-        np.concatenate([np.empty(0, np.int64), *(tube.frames for tube in tubes)]),
-        np.concatenate([np.empty((0, 4), np.float32), *(tube.boxes for tube in tubes)]),
-        np.concatenate([np.empty(0, np.float32), *(tube.scores for tube in tubes)]),
-    )
+def _outcome(video: Comparison) -> _Outcome:
+    boxed, judged = set(video.found.frames.tolist()), video.judged()
+    empty = [frame in boxed for frame in video.empty]
+    return _Outcome(top_overlaps(video), empty, video.unanalysed, detections(judged), identities(judged))
 
 
 def _scores(outcomes: Sequence[_Outcome]) -> Scores:
     videos = [outcome.overlaps.values() for outcome in outcomes if outcome.overlaps]
     empty = [boxed for outcome in outcomes for boxed in outcome.boxed_though_empty]
+    boxes = [outcome.detections for outcome in outcomes]
+    right, true, found = map(
+        sum, zip(*((own.right, own.true, len(own.scores)) for own in boxes), strict=True)
+    )
+    tracks = [outcome.identities for outcome in outcomes if outcome.identities]
+    named, precision = any(own.true for own in tracks), average_precision(boxes)
     return Scores(
         corloc=_percent(fmean(overlap > 0.5 for overlap in video) for video in videos),
         corloc75=_percent(fmean(overlap > 0.75 for overlap in video) for video in videos),
@@ -165,6 +136,14 @@ def _scores(outcomes: Sequence[_Outcome]) -> Scores:
         false_boxes=_percent(empty),
         frames=sum(map(len, videos)),
         empty_frames=len(empty),
+        unanalysed_frames=sum(outcome.unanalysed for outcome in outcomes),
+        precision=100 * right / found if found else None,
+        recall=100 * right / true if true else None,
+        f1=200 * right / (true + found) if true + found else None,
+        ap50=None if precision is None else 100 * precision,
+        idf1=100 * idf1(tracks) if named else None,
+        hota=100 * hota(tracks) if named else None,
+        id_switches=sum(own.switches for own in tracks) if named else None,
     )
 
 
@@ -174,12 +153,8 @@ def _percent(shares: Iterable[float]) -> float | None:
 
 
 def _mean_scores(groups: Sequence[Scores]) -> Scores:
-    def mean(name: str) -> float | None:
+    def combined(name: str) -> Any:
         values = [value for group in groups if (value := getattr(group, name)) is not None]
-        return fmean(values) if values else None
+        return (sum(values) if name in COUNTS else fmean(values)) if values else None
 
-    return Scores(
-        **{name: mean(name) for name in ("corloc", "corloc75", "iou", "corloc_pooled", "false_boxes")},
-        frames=sum(group.frames for group in groups),
-        empty_frames=sum(group.empty_frames for group in groups),
-    )
+    return Scores(**{field.name: combined(field.name) for field in fields(Scores)})
