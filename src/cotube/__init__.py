@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from cotube.exporting import export as export
     from cotube.loading import load as load
     from cotube.pipeline import localize as localize
+    from cotube.pipeline import update as update
     from cotube.review import build_review as build_review
     from cotube.review import render as render
     from cotube.runtime.cache import clean as clean
@@ -27,6 +28,7 @@ _HOMES = {
     "load": "loading",
     "localize": "pipeline",
     "render": "review",
+    "update": "pipeline",
 }
 __all__ = list(_HOMES)
 

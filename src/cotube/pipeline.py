@@ -15,7 +15,7 @@ from cotube.formats.changes import describe_change, digest
 from cotube.formats.hints import apply_hints
 from cotube.formats.model import FILE as MODEL_FILE
 from cotube.formats.model import SavedModels, write_models
-from cotube.formats.run import write_run
+from cotube.formats.run import read_record, write_run
 from cotube.intake import Location, Notify
 from cotube.jobs.explain import explain_frames, parse_requests
 from cotube.jobs.extract import extract
@@ -79,10 +79,19 @@ def localize(
     notify = notify or (lambda _: None)
     if explain and out is None:
         raise UsageError("The panels of `explain` are written to `out`. Give a folder.")
-    settings, saved = intake.saved_models(model, intake.settings(preset, config))
+    settings, saved = intake.saved_models(model, intake.settings(preset, config, notify))
     gpu = torch_device(device)
     features = features_for(settings, weights := intake.weights_folder(weights), gpu)
     localizer = choose_localizer(features, weights, saved, cues or {}, all_instances)
+    options = {"preset": preset, "label": label, "no_labels": no_labels, "all_instances": all_instances}
+    file = None if config is None or isinstance(config, Mapping) else str(Path(config).resolve())
+    used = {
+        "weights": weights and str(weights),
+        "config": file,
+        "model": model and str(Path(model).resolve()),
+        "cues": list(cues or ()),
+    }
+    planned = Result(stills=stills, settings=options | used | asdict(settings))
     with ExitStack() as stack:
         root = intake.place_of(clips)
         folder = Path(stack.enter_context(TemporaryDirectory()) if out is None else out).resolve()
@@ -92,6 +101,7 @@ def localize(
         new_hints, panels = intake.read_hints(hints, names, notify), parse_requests(explain, names)
         stack.enter_context(locked(folder))
         intake.check_out(folder, root, overwrite)  # Another run may have finished in the meantime.
+        intake.announce(folder, planned, notify)
         all_hints = intake.gather_hints(folder, new_hints, names, notify)
 
         def phases(work: Work) -> tuple[Result, Findings]:
@@ -119,21 +129,47 @@ def localize(
 
         intake.check_any_read(result)
         intake.check_hinted_frames(result, all_hints, notify)
-        options = {"preset": preset, "label": label, "no_labels": no_labels, "all_instances": all_instances}
-        file = None if config is None or isinstance(config, Mapping) else str(Path(config).resolve())
-        used = {"config": file, "model": model and str(Path(model).resolve()), "cues": list(cues or ())}
         result = replace(
             rounded(result),
             clips=root,
             out=None if out is None else folder,
             stills=stills,
-            settings=options | used | asdict(settings),
+            settings=planned.settings,
             versions={"cotube": version("cotube"), "features": features.version, "hints": digest(all_hints)},
         )
         if change := describe_change(folder, result, all_hints):
             notify(change)
+        write_run(result, folder)
         if findings.models:
             write_models(SavedModels(settings.keyframes.features, findings.models), folder / MODEL_FILE)
-        write_run(result, folder)
         cache.prune(work.used)
     return result
+
+
+def update(
+    out: Location,
+    hints: Location | Result | None = None,
+    *,
+    cues: Mapping[str, UserCue] | None = None,
+    workers: int | None = None,
+    device: str = "auto",
+    scheduler: "str | Client | None" = None,
+    weights: Location | None = None,
+    progress: Progress | None = None,
+    notify: Notify | None = None,
+) -> Result:
+    """Run again with the CLIPS, options and settings that `out` stores, and take in new clips and hints.
+
+    The other arguments are as in `localize`. A run that had `cues` needs them again.
+    """
+    stored = intake.stored_arguments(read_record(Path(out)), cues or {}, weights)
+    return localize(
+        **stored,
+        hints=hints,
+        cues=cues,
+        workers=workers,
+        device=device,
+        scheduler=scheduler,
+        progress=progress,
+        notify=notify,
+    )

@@ -1,10 +1,13 @@
 import shutil
+import sys
+from contextlib import nullcontext
 from functools import partial
 
 import pytest
 from pipeline.running import run, table, watched
 from pipeline.scenes import CHEAP, save_ball
 
+from cotube.cli.app import main
 from cotube.runtime.pool import open_pool
 
 
@@ -52,3 +55,25 @@ def localize(cheap, monkeypatch):
         "cotube.pipeline.open_pool", lambda *_, **__: open_pool(1, None, shared=[], threads=True)
     )
     return partial(watched, config=cheap, device="cpu")
+
+
+@pytest.fixture
+def program(monkeypatch, capsys, tmp_path, localize):
+    """Call the program's entry point in `tmp_path`, and return its exit status and standard error."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("cotube.cli.run.first_worker", nullcontext)
+
+    def call(*arguments):
+        monkeypatch.setattr(sys, "argv", ["cotube", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        printed = capsys.readouterr()
+        assert not printed.out
+        return ended.value.code, printed.err
+
+    return call
+
+
+@pytest.fixture
+def cotube_run(program):
+    return partial(program, "run")

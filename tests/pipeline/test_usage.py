@@ -1,33 +1,12 @@
 import json
 import os
-import sys
-from contextlib import nullcontext
 
 import pytest
 from pipeline.running import run, table
 from pipeline.scenes import save_ball
 
 import cotube
-from cotube.cli.app import main
 from cotube.video import sources_of
-
-
-@pytest.fixture
-def cotube_run(monkeypatch, capsys, tmp_path, localize):
-    """Call the program's entry point in `tmp_path`, and return its exit status and standard error."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("cotube.cli.run.first_worker", nullcontext)
-
-    def call(*arguments):
-        monkeypatch.setattr(sys, "argv", ["cotube", "run", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        printed = capsys.readouterr()
-        assert not printed.out
-        return ended.value.code, printed.err
-
-    return call
-
 
 FILES = {
     "empty/notes.txt": "",

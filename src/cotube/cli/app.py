@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from cotube.cli import clean, demo, evaluate, export, render, review, run
+from cotube.cli import clean, demo, evaluate, export, render, review, run, update
 from cotube.cli.console import console
 from cotube.errors import CotubeError, UsageError
 
@@ -19,6 +19,7 @@ app = typer.Typer(
 )
 for name, module in {
     "run": run,
+    "update": update,
     "demo": demo,
     "review": review,
     "render": render,

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,13 +11,22 @@ import typer
 from typer import Argument, Option
 
 from cotube.cli.console import console, interruptible, progress_bars
-from cotube.runtime.wording import counted, for_shell, listed
+from cotube.cli.summary import FAULTS, summarise
+from cotube.runtime.wording import for_shell
 
 if TYPE_CHECKING:
+    from cotube.runtime.side_by_side import Progress
     from cotube.types import Result
 
 EXAMPLE = "cotube run clips -o out"
-FAULTS = {"partial": "Partly read", "failed": "Not read"}
+
+Hints = Annotated[Path | None, Option(metavar="FILE", help="Corrections, as the review page saves them.")]
+Workers = Annotated[
+    int | None, Option(metavar="N", min=1, help="Processes. By default, as cores and memory allow.")
+]
+Device = Annotated[str, Option(metavar="NAME", help="auto, cpu, cuda or mps.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
+Weights = Annotated[Path | None, Option(metavar="DIR", help="A folder with the networks' weights.")]
 
 
 def command(
@@ -36,39 +46,29 @@ def command(
         bool,
         Option("--all-instances/--main-instance", help="Give each instance a track, or each frame one box."),
     ] = True,
-    hints: Annotated[
-        Path | None, Option(metavar="FILE", help="Corrections, as the review page saves them.")
-    ] = None,
+    hints: Hints = None,
     model: Annotated[
         Path | None,
         Option(metavar="PATH", help="Find what an earlier run learnt: its OUT, or its model.safetensors."),
     ] = None,
     config: Annotated[
-        Path | None, Option(metavar="FILE.toml", help="Changes to the preset's settings.")
+        Path | None, Option(metavar="FILE", help="Settings: a TOML file of changes, or an earlier run.json.")
     ] = None,
-    workers: Annotated[
-        int | None, Option(metavar="N", min=1, help="Processes. By default, as cores and memory allow.")
-    ] = None,
-    device: Annotated[str, Option(metavar="NAME", help="auto, cpu, cuda or mps.")] = "auto",
-    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
-    weights: Annotated[
-        Path | None, Option(metavar="DIR", help="A folder with the networks' weights.")
-    ] = None,
+    workers: Workers = None,
+    device: Device = "auto",
+    scheduler: Scheduler = None,
+    weights: Weights = None,
     explain: Annotated[
         list[str] | None, Option(metavar="VIDEO:FRAME", help="Draw each step for this frame. Repeatable.")
     ] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the results of other CLIPS.")] = False,
 ) -> None:
     """Box the object that the clips have in common, in every frame."""
-    started = time.monotonic()
-    with (
-        interruptible("Stopped. The same command resumes from here."),
-        nullcontext() if scheduler else first_worker(out),
-        progress_bars() as progress,
-    ):
+
+    def run(progress: "Progress") -> "Result":
         from cotube.pipeline import localize
 
-        result = localize(
+        return localize(
             clips,
             out,
             preset=preset,
@@ -88,6 +88,19 @@ def command(
             progress=progress,
             notify=console.print,
         )
+
+    carry_out(run, out, local=not scheduler)
+
+
+def carry_out(run: Callable[["Progress"], "Result"], out: Path, *, local: bool) -> None:
+    """Show a run's progress and its summary, and end with its exit status."""
+    started = time.monotonic()
+    with (
+        interruptible("Stopped. The same command resumes from here."),
+        first_worker(out) if local else nullcontext(),
+        progress_bars() as progress,
+    ):
+        result = run(progress)
     summarise(result, out, time.monotonic() - started)
     folder = for_shell(str(out))
     console.print(f"Next:\n  cotube review {folder}\n  cotube export {folder} --format yolo -o dataset")
@@ -101,31 +114,3 @@ def first_worker(out: Path) -> AbstractContextManager[None]:
 
     cached = os.path.exists(out / "cache")  # noqa: PTH110 - Path.exists raises on a closed folder
     return nullcontext() if cached else head_start(["cotube.localizers", "scipy.cluster.hierarchy"])
-
-
-def summarise(result: "Result", out: Path, seconds: float) -> None:
-    """Say what a run found, and what it could not read."""
-    from rich.filesize import decimal
-
-    from cotube.runtime.cache import Cache
-
-    for video in result.videos:
-        if fault := FAULTS.get(video.status):
-            console.print(f"{fault}: {video.name}: {video.error}", style="yellow")
-    read = [video for video in result.videos if video.status in ("ok", "partial")]
-    frames, boxes = sum(video.frame_count for video in read), sum(len(tube.frames) for tube in result.tubes)
-    console.print(
-        f"{counted(boxes, 'box')} in {counted(frames, 'frame')} of {counted(len(read), 'input')}, "
-        f"in {seconds:.1f} s: {out / 'boxes.csv'}"
-    )
-    if empty := [video.name for video in read if video.name not in result.tubes_by_video]:
-        console.print(f"No object was found in {listed(empty)}.")
-    if rejected := [video.name for video in result.videos if video.status == "rejected"]:
-        console.print(f"Left out, as the hints say: {listed(rejected)}.")
-    if crowded := sum(bool(video.second_instance) for video in read):
-        console.print(
-            f"A second instance shows in {counted(crowded, 'input')}. --all-instances boxes it too."
-        )
-    if groups := [group for group in result.groups if len(group) > 1]:
-        console.print(f"run.json lists {counted(len(groups), 'group')} of related inputs.")
-    console.print(f"The cache takes {decimal(Cache(out).size())}. `cotube clean` drops it.")

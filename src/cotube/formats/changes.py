@@ -1,7 +1,10 @@
-"""Say what new hints did to a run's boxes."""
+"""Say how a run differs from the one before it: in its settings, and in what new hints did to its boxes."""
 
+import json
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from cotube.boxes import iou
 from cotube.errors import CotubeError
@@ -13,6 +16,33 @@ from cotube.types import Floats, Result
 
 UNCHANGED = 0.75
 """The IoU above which a box counts as the same."""
+NOT_COMPARED = "preset", "config", "weights", "files"
+"""These only say where the values, the networks and the videos came from."""
+
+
+def changed_settings(earlier: Result, now: Result) -> list[str]:
+    """Spell each option or setting that differs, with both its values."""
+    old, new = _flat(earlier), _flat(now)
+    # A setting that only one version of cotube has is no choice of the user's. An absent option was off.
+    names = [name for name in new if name in old or "." not in name]
+    return [
+        f"{name} = {_shown(new[name])} (was {_shown(old.get(name))})"
+        for name in names
+        if name not in NOT_COMPARED and (new[name] or None) != (old.get(name) or None)
+    ]
+
+
+def _flat(run: Result) -> dict[str, Any]:
+    flat: dict[str, Any] = {"stills": run.stills}
+    for name, value in run.settings.items():
+        flat |= (
+            {f"{name}.{key}": value[key] for key in value} if isinstance(value, Mapping) else {name: value}
+        )
+    return flat
+
+
+def _shown(value: Any) -> str:
+    return "not set" if value is None else json.dumps(value, ensure_ascii=False)
 
 
 def digest(hints: Result) -> str:
@@ -31,7 +61,7 @@ def describe_change(out: Path, result: Result, hints: Result) -> str | None:
         earlier = read_record(out)
         if earlier.versions.get("hints", "") == result.versions["hints"]:
             return None
-        if (earlier.clips, earlier.settings) == (result.clips, result.settings):
+        if earlier.clips == result.clips and not changed_settings(earlier, result):
             earlier = read_run(out)
             names = {video.name for video in earlier.videos} & {video.name for video in result.videos}
             counts = [_changed(earlier.boxes_by_frame(name), result.boxes_by_frame(name)) for name in names]

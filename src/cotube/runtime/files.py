@@ -1,6 +1,7 @@
 """Atomic writing of one file."""
 
 import errno
+import os
 import re
 import secrets
 from collections.abc import Iterator
@@ -23,9 +24,24 @@ def replacing(path: Path) -> Iterator[Path]:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield temporary
-            temporary.replace(path)
+            try:
+                temporary.replace(path)
+            except PermissionError as error:  # Windows replaces no file that a program has open.
+                raise CotubeError(
+                    f"Cannot replace {path}: it is open in another program, such as Excel, or is read-only. "
+                    "Close it or allow changes to it, and run the same command again."
+                ) from error
         finally:
             temporary.unlink(missing_ok=True)
+
+
+def is_held_open(path: Path) -> bool:
+    """Tell whether another program keeps writers from a file, as Excel does on Windows."""
+    try:
+        path.open("r+b").close()
+    except OSError as error:
+        return isinstance(error, PermissionError) and os.access(path, os.W_OK)
+    return False
 
 
 def is_temporary(path: Path) -> bool:
