@@ -10,10 +10,16 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    import pandas
+    import PIL.Image
+    import supervision
+    from matplotlib.axes import Axes
 
 Image = NDArray[np.uint8]
 Floats = NDArray[np.float32]
@@ -68,6 +74,10 @@ class Tube:
     """(T,) the estimated chance that each box is right. 1 in truth and hints."""
     individual: str = ""
     """Truth and hints: what their `track` column calls it. Empty if its boxes need not be on one object."""
+
+    def __repr__(self) -> str:
+        span = f"frames {self.frames[0]} to {self.frames[-1]}" if len(self.frames) else "no frames"
+        return f"<Tube: track {self.track} of {self.video!r}, label {self.label!r}, {span}>"
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,6 +172,11 @@ class Result:
             tubes[tube.video].append(tube)
         return dict(tubes)
 
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        """The labels of the videos and of the boxes, sorted."""
+        return tuple(sorted({it.label for it in self.tubes} | {it.label for it in self.videos if it.label}))
+
     def boxes_by_frame(self, video: str) -> dict[int, Floats]:
         """Return a video's (K, 4) boxes on each frame that is known, with K = 0 on frames in `empty`."""
         found: dict[int, list[Floats]] = {frame: [] for frame in self.empty.get(video, ())}
@@ -180,3 +195,37 @@ class Result:
             frame: Hint(boxes, frame in partial, tuple(names[frame]) if any(names[frame]) else ())
             for frame, boxes in self.boxes_by_frame(video).items()
         }
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """Return one row for each box, with the columns and order of boxes.csv."""
+        from cotube.notebook.data_frame import data_frame
+
+        return data_frame(self)
+
+    def to_supervision(self, video: str, frame: int) -> "supervision.Detections":
+        """Return a frame's boxes with their scores and tracks. A class id is a place in `labels`."""
+        from cotube.notebook.frame_boxes import frame_boxes
+
+        return frame_boxes(self, video, frame).to_supervision()
+
+    def show(self, video: str, frame: int = 0, *, trail: float = 1.0) -> "PIL.Image.Image":
+        """Return a frame with its boxes, their tracks, and their paths over the last `trail` seconds."""
+        from cotube.notebook.pictures import shown
+
+        return shown(self, video, frame, trail)
+
+    def plot_trajectories(self, video: str, ax: "Axes | None" = None) -> "Axes":
+        """Draw the path of each track's centre, in pixels, on new Matplotlib axes or on `ax`."""
+        from cotube.notebook.trajectories import plot_trajectories
+
+        return plot_trajectories(self, video, ax)
+
+    def __repr__(self) -> str:
+        from cotube.notebook.overview import headline
+
+        return f"<Result: {headline(self)}>"
+
+    def _repr_html_(self) -> str:
+        from cotube.notebook.overview import html_table
+
+        return html_table(self)
