@@ -1,4 +1,5 @@
 import os
+import sys
 
 import cv2
 import numpy as np
@@ -10,7 +11,7 @@ from video.footage import number_on, pictures, save_frames
 from cotube.errors import UsageError, VideoError
 from cotube.intake import find_sources
 from cotube.types import Result, Video
-from cotube.video import discover, read, sources_of
+from cotube.video import common_parent, discover, read, sources_of, stated_splits
 from cotube.video.layouts import benchmark_sources
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links and pipes")
@@ -50,6 +51,75 @@ def scene(seed, size=(48, 32)):
 )
 def test_the_label_is_the_first_folder_unless_a_camera_made_it(tmp_path, file, name, label):
     assert labels(tree(tmp_path, file)) == {name: label}
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        {
+            "train/bear/a.mp4": ("bear", "train"),
+            "Valid/bear/b.mp4": ("bear", "val"),
+            "test/c.mp4": ("", "test"),
+        },
+        {"train/a.mp4": ("", "train"), "val/DCIM/b.mp4": ("", "val"), "bear/c.mp4": ("bear", None)},
+        {"train/bear/a.mp4": ("bear", "train"), "train/train/b.mp4": ("train", "train")},
+        {"train/2024/a.mp4": ("train", None), "car/b.mp4": ("car", None)},
+        {"train/a.mp4": ("train", None), "train/b.mp4": ("train", None)},
+        {"bear/val/a.mp4": ("bear", None), "test.mp4": ("", None)},
+    ],
+)
+def test_labels_lie_below_a_split_but_a_train_may_be_the_object(tmp_path, expected):
+    found = labels(tree(tmp_path, *expected))
+    assert {name: (label, stated_splits(found).get(name)) for name, label in found.items()} == expected
+
+
+def test_spellings_of_one_label_become_the_most_common(tmp_path):
+    tree(tmp_path, "train/b\xe4r/a.mp4", "train/b\xe4r/b.mp4", "val/Ba\u0308r/c.mp4", "test/bar/d.mp4")
+    assert list(labels(tmp_path).values()) == ["bar", "b\xe4r", "b\xe4r", "b\xe4r"]
+
+
+def test_a_list_is_named_below_its_common_parent_and_found_again(tmp_path, monkeypatch):
+    tree(tmp_path, "otter/a.mp4", "otter/b.mp4", "otter/c.jpg", "seal/d/1.jpg", "seal/d/2.jpg")
+    monkeypatch.chdir(tmp_path / "seal")
+    given = ["d", "../otter/a.mp4", tmp_path / "otter/c.jpg", tmp_path / "otter/a.mp4"]
+    found = discover(iter(given))
+    assert found.root == common_parent(given) == tmp_path
+    assert [(one.name, one.label, len(one.images)) for one in found.sources] == [
+        ("otter/a.mp4", "otter", 0),
+        ("otter/c.jpg", "otter", 1),
+        ("seal/d", "seal", 2),
+    ]
+    videos = tuple(Video(name=one.name, label=one.label) for one in found.sources)
+    assert tuple(sources_of(Result(clips=found.root, videos=videos)).values()) == found.sources
+    assert labels(["../otter/a.mp4"]) == {"a.mp4": ""}
+    for wrong, cause in [([], "is empty"), (["d", "e.mp4"], r"e\.mp4 does not exist")]:
+        with pytest.raises(UsageError, match=cause):
+            discover(wrong)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs names that are not UTF-8")
+@pytest.mark.parametrize("stills", [False, True])
+@pytest.mark.parametrize("below", ["", "a", "a/a.mp4", "b", "davis"])
+def test_a_stored_run_finds_all_that_was_discovered(tmp_path, below, stills):
+    tree(
+        tmp_path,
+        "a/a.mp4",
+        "a/caf\udce9.mp4",
+        "a/\\xe9.mp4",
+        "b/1.jpg",
+        "b/2.jpg",
+        "b/cover.jpg",
+        "b/c/x.png",
+    )
+    found = discover(tree(tmp_path, "davis/JPEGImages/480p/bear/0.jpg") / below, stills=stills)
+    videos = tuple(Video(name=one.name, label=one.label) for one in found.sources)
+    assert tuple(sources_of(Result(clips=found.root, videos=videos, stills=stills)).values()) == found.sources
+
+
+def test_a_stored_name_never_leads_out_of_clips(tmp_path):
+    tree(tmp_path, "clips/a.mp4", "b.mp4")
+    videos = tuple(Video(name=name) for name in ("a.mp4", "../b.mp4", str(tmp_path / "b.mp4")))
+    assert list(sources_of(Result(clips=tmp_path / "clips", videos=videos))) == ["a.mp4"]
 
 
 def test_clips_may_be_one_video(tmp_path, monkeypatch):

@@ -45,3 +45,8 @@ def even_cuts(total: int, length: int) -> list[int]:
     """Return where to cut `total` frames into equal chunks of about `length`; nowhere up to 1.5 x length."""
     count = max((2 * total + length - 1) // (2 * length), 1)
     return [total * index // count for index in range(1, count)]
+
+
+def spread(total: int, count: int) -> list[int]:
+    """Return up to `count` evenly spaced indexes below `total`, with the first and the last."""
+    return sorted({(total - 1) * index // (count - 1) for index in range(count)}) if total else []

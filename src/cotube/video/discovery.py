@@ -2,20 +2,19 @@
 
 import os
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cotube.errors import UsageError, VideoError
-from cotube.types import Result, Source
+from cotube.errors import UsageError
+from cotube.runtime.wording import listed
+from cotube.types import Source
+from cotube.video.labels import labels_of
 from cotube.video.layouts import benchmark_sources
 from cotube.video.listing import Folder, is_image, is_video, name_of, walk
 from cotube.video.photos import are_unrelated
 
-CAMERA_FOLDERS = re.compile(
-    r"(?i:DCIM|AVCHD|BDMV|M4ROOT|XDROOT|MP_ROOT|SD_VIDEO|VIDEO_TS|BPAV)|PRIVATE|STREAM|CLIP|CONTENTS"
-    r"|[1-9]\d\d(?=\d*[A-Z_])[A-Z0-9_]{5}"
-)
-"""A card's standard folders, and numbered ones such as 100MEDIA."""
+Location = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -28,109 +27,122 @@ class Collection:
     """Images that are no video's frames, and that `stills` would read."""
     photo_folders: tuple[str, ...] = ()
     """The folders that were skipped because their images are unrelated photos."""
+    passed_over: tuple[str, ...] = ()
+    """The files that are neither a video nor an image, and cameras' side files. Hidden ones are not named."""
+    root: Path = Path()
+    """What the names lie below: CLIPS, or the common parent of a list."""
 
 
 def discover(
-    clips: str | os.PathLike[str], *, stills: bool = False, exclude: str | os.PathLike[str] | None = None
+    clips: Location | Iterable[Location], *, stills: bool = False, exclude: Location | None = None
 ) -> Collection:
-    """Find the videos in a folder, at any depth, or take one file.
+    """Find the videos in a folder, at any depth, or take one file, or a list of files and folders.
 
     Args:
-        stills: Let each image stand alone. Video files are read either way.
+        stills: Let each image in a folder stand alone. Video files are read either way.
         exclude: A folder to leave out, such as the one that results go to.
 
     Raises:
         UsageError: There is nothing to read.
     """
-    root = Path(clips)
-    if not os.path.exists(root):  # noqa: PTH110 - Path.exists raises on a folder that may not be entered
-        raise UsageError(f"{root} does not exist. Pass a video file or a folder of videos.")
-    if not root.is_dir():
-        alone = root.is_file() and is_image(root) and not is_video(root)
-        return Collection((Source(name_of(root, root), "", root, (root,) if alone else ()),))
-    if benchmark := benchmark_sources(root):
-        return Collection(tuple(_single_frames(benchmark, root) if stills else benchmark))
+    if isinstance(clips, str | os.PathLike):
+        root = _existing(clips)
+        if root.is_dir() and (benchmark := benchmark_sources(root)):
+            return Collection(tuple(single_frames(benchmark, root) if stills else benchmark), root=root)
+        paths = [root]
+    else:
+        root, paths = _below_parent(clips)
 
-    folders = list(walk(root, None if exclude is None else Path(exclude)))
-    above_media = {parent for path, videos, images in folders if videos or images for parent in path.parents}
-    sources, skipped, photo_folders = [], 0, []
+    sources = [source_of_file(path, name_of(path, root)) for path in paths if not path.is_dir()]
+    left_out = None if exclude is None else Path(exclude)
+    walked = {folder.path: folder for path in paths if path.is_dir() for folder in walk(path, left_out)}
+    folders = list(walked.values())
+    above_media = {parent for one in folders if one.videos or one.images for parent in one.path.parents}
+    skipped, photo_folders = 0, []
     for folder in folders:
-        sources += [_source(path, root) for path in folder.videos]
+        sources += [Source(name_of(path, root), "", path) for path in folder.videos]
         if stills:
-            sources += [_source(path, root, (path,)) for path in folder.images]
+            sources += [Source(name_of(path, root), "", path, (path,)) for path in folder.images]
             continue
         frames = _frames(folder, folder.path in above_media)
         if frames and are_unrelated(frames):
             photo_folders.append(name_of(folder.path, root))
             frames = ()
         if frames:
-            sources.append(_source(folder.path, root, frames))
+            sources.append(Source(name_of(folder.path, root), "", folder.path, frames))
         skipped += len(folder.images) - len(frames)
+    others = sorted(name_of(path, root) for folder in folders for path in folder.others)
     if not sources:
-        raise UsageError(_nothing_found(root, skipped))
-    return Collection(
-        tuple(sorted(sources, key=lambda source: source.name)), skipped, tuple(sorted(photo_folders))
-    )
+        raise UsageError(_nothing_found(root, skipped, others))
+    return Collection(_labelled(sources, root), skipped, tuple(sorted(photo_folders)), tuple(others), root)
 
 
-def sources_of(result: Result) -> dict[str, Source]:
-    """Find a stored run's inputs again, by name, with the labels that the run gave them.
-
-    Raises:
-        UsageError: CLIPS has moved. Looking up a single input that has gone raises `VideoError`.
-    """
-    if result.clips is None:
-        raise UsageError("These boxes do not say where their footage is. Pass the OUT folder of a run.")
-    labels = {item.name: item.label for item in result.videos} | {
-        tube.video: tube.label for tube in result.tubes
-    }
-    moved = UsageError(
-        f"The footage of this run is no longer at {result.clips}. Put it back, or run again on its new place."
-    )
-    try:
-        found = discover(result.clips, stills=result.stills, exclude=result.out).sources
-    except UsageError as error:
-        raise moved from error
-    sources = _Inputs(
-        {item.name: replace(item, label=labels[item.name]) for item in found if item.name in labels}
-    )
-    if labels and not sources:
-        raise moved
-    return sources
+def common_parent(paths: Iterable[Location]) -> Path:
+    """Return the folder below which `discover` names these files and folders."""
+    return _below_parent(paths)[0]
 
 
-class _Inputs(dict[str, Source]):
-    def __missing__(self, name: str) -> Source:
-        raise VideoError(f"{name} is no longer among the run's footage. Put it back, or run again.")
+def source_of_file(path: Path, name: str) -> Source:
+    """Take a file for a photo if it is one, and else for a video."""
+    return Source(name, "", path, (path,) if path.is_file() and is_image(path) and not is_video(path) else ())
 
 
-def _source(path: Path, root: Path, images: tuple[Path, ...] = ()) -> Source:
-    name = name_of(path, root)
-    label, below, _ = name.partition("/")
-    from_camera = CAMERA_FOLDERS.fullmatch(label) or root.absolute().name.upper() == "DCIM"
-    return Source(name, label if below and not from_camera else "", path, images)
-
-
-def _frames(folder: Folder, above_media: bool) -> tuple[Path, ...]:
-    """The images that may be frames: not posters beside or above videos, nor a cover among frames."""
-    if folder.videos:
-        return ()
-    numbered = tuple(path for path in folder.images if re.search(r"\d", path.stem))
-    if len(numbered) > max(len(folder.images) / 2, 1):
+def frames_among(images: Sequence[Path], *, unnumbered: bool = True) -> tuple[Path, ...]:
+    """Return a folder's numbered images without a cover among them, or else all if `unnumbered` will do."""
+    numbered = tuple(path for path in images if re.search(r"\d", path.stem))
+    if len(numbered) > max(len(images) / 2, 1):
         return numbered
-    return () if above_media else tuple(folder.images)
+    return tuple(images) if unnumbered else ()
 
 
-def _single_frames(sources: list[Source], root: Path) -> list[Source]:
+def single_frames(sources: Sequence[Source], root: Path) -> list[Source]:
+    """Return each image of a benchmark as a photo."""
     labels = {path: source.label for source in sources for path in source.images}
     singles = [Source(name_of(path, root), label, path, (path,)) for path, label in labels.items()]
     return sorted(singles, key=lambda source: source.name)
 
 
-def _nothing_found(root: Path, skipped: int) -> str:
+def _existing(location: Location) -> Path:
+    if not os.path.exists(location):  # noqa: PTH110 - Path.exists raises on a folder that may not be entered
+        raise UsageError(f"{location} does not exist. Pass a video file or a folder of videos.")
+    return Path(location)
+
+
+def _below_parent(locations: Iterable[Location]) -> tuple[Path, list[Path]]:
+    """Links below the common parent keep their names, as they do in a folder that is searched."""
+    given = [_existing(location).absolute() for location in locations]
+    if not given:
+        raise UsageError("The list of videos is empty. Pass at least one file or folder.")
+    paths = [path.resolve() if ".." in path.parts else path for path in given]
+    try:
+        parent = Path(os.path.commonpath([path.parent for path in paths]))
+    except ValueError:
+        raise UsageError("The listed videos are on different drives. Put them below one folder.") from None
+    root = parent.resolve()
+    return root, [root / path.relative_to(parent) for path in paths]
+
+
+def _labelled(sources: Sequence[Source], root: Path) -> tuple[Source, ...]:
+    once = sorted({source.path: source for source in sources}.values(), key=lambda source: source.name)
+    if root.absolute().name.upper() == "DCIM":
+        return tuple(once)
+    labels = labels_of([source.name for source in once])
+    return tuple(replace(source, label=labels[source.name]) for source in once)
+
+
+def _frames(folder: Folder, above_media: bool) -> tuple[Path, ...]:
+    """The images that may be frames: not posters beside or above videos."""
+    return () if folder.videos else frames_among(folder.images, unnumbered=not above_media)
+
+
+def _nothing_found(root: Path, skipped: int, others: Sequence[str]) -> str:
     if skipped:
         return (
             f"{root} has no videos: its {skipped:,} images look like unrelated photos, not frames. "
             "Add --stills to find the object in each photo."
         )
-    return f"{root} has no videos. Pass a video file, or a folder with videos or .jpg or .png frames in it."
+    only = f", only {listed(others)}" if others else ""
+    return (
+        f"{root} has no videos{only}. "
+        "Pass a video file, or a folder with videos or .jpg or .png frames in it."
+    )

@@ -58,8 +58,8 @@ def chunk_ends(file: BinaryIO) -> dict[bytes, int]:
 
 def _matroska_overruns(file: BinaryIO, size: int) -> bool:
     """Whether an element ends after the file. One of unknown length, as a live recording has, is entered."""
-    while kind := _vint(file):
-        if not (coded := _vint(file)):
+    while kind := vint(file):
+        if not (coded := vint(file)):
             return file.tell() >= size
         unknown = (1 << 7 * len(coded)) - 1
         if (length := int.from_bytes(coded) & unknown) != unknown:
@@ -71,7 +71,7 @@ def _matroska_overruns(file: BinaryIO, size: int) -> bool:
     return False
 
 
-def _vint(file: BinaryIO) -> bytes:
+def vint(file: BinaryIO) -> bytes:
     """Read a Matroska number, whose leading zeros give its width. Empty if there is none."""
     first = file.read(1)
     return first + file.read(8 - first[0].bit_length()) if any(first) else b""

@@ -4,6 +4,7 @@ import struct
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from zlib import crc32
@@ -13,13 +14,15 @@ from av.video.frame import PictureType
 
 from cotube.errors import DamagedVideoError, VideoError
 from cotube.types import ASSUMED_RATE
+from cotube.video.apertures import shown_part
 from cotube.video.chunks import Chunk, Entry, even_cuts
 from cotube.video.container import MAX_VIDEO_PIXELS
 from cotube.video.decoder import REORDERING, Decoder
 from cotube.video.endings import is_cut_short
-from cotube.video.frame import Frame, Orientation
+from cotube.video.frame import Frame, Orientation, Picture
 from cotube.video.holes import stamp_of
 from cotube.video.planes import picture_of
+from cotube.video.resampling import WHOLE, Region
 
 MAX_PIXEL_ASPECT = 8
 """A more extreme shape is taken for a faulty tag."""
@@ -33,7 +36,8 @@ def read_file(
         frames = decoder.frames()
         opening = _opening(frames, path)
         orientation = _orientation(opening[2])
-        size = orientation.turn_size((opening[2].width, opening[2].height))
+        stored = opening[2].width, opening[2].height
+        size, window = orientation.turn_size(stored), shown_part(path, decoder.stream, stored)
         aspect = float(decoder.stream.sample_aspect_ratio or 1)
         if not 1 / MAX_PIXEL_ASPECT <= aspect <= MAX_PIXEL_ASPECT:
             aspect = 1.0
@@ -43,7 +47,8 @@ def read_file(
         for number, time, frame in frames:
             if chunk.stop is not None and (number == chunk.stop or number > chunk.stop + REORDERING):
                 break
-            yield Frame(picture_of(frame), orientation, size, time, aspect, packet=number)
+            whole = Frame(picture_of(frame), orientation, size, time, aspect, packet=number)
+            yield whole if window == WHOLE else _cropped(whole, picture_of(frame, window), window)
     if chunk.stop is None and is_cut_short(path):
         raise DamagedVideoError(f"{path} is cut off before its end. Copy it again to get the rest.")
     if decoder.damaged:
@@ -77,6 +82,12 @@ def split_file(path: Path, length: int) -> list[Chunk]:
                 seconds = count / ASSUMED_RATE if time is None or origin is None else time - origin
                 start, done = entry, count
     return [*chunks, Chunk(total - done, start, None, seconds)]
+
+
+def _cropped(whole: Frame, picture: Picture, window: Region) -> Frame:
+    edges = zip(whole.orientation.upright_part(window), whole.size * 2, strict=True)
+    x1, y1, x2, y2 = (round(share * side) for share, side in edges)
+    return replace(whole, picture=picture, size=(x2 - x1, y2 - y1), uncropped=whole, offset=(x1, y1))
 
 
 def _nearest(counts: list[int], cut: int) -> int:

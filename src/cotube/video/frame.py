@@ -39,6 +39,11 @@ class Orientation(NamedTuple):
             y1, y2 = 1 - y2, 1 - y1
         return (y1, x1, y2, x2) if self.transpose else (x1, y1, x2, y2)
 
+    def upright_part(self, part: Region) -> Region:
+        """Undo `stored_part`."""
+        x1, y1, x2, y2 = part
+        return self._replace(transpose=False).stored_part((y1, x1, y2, x2) if self.transpose else part)
+
     def upright(self, pixels: Image) -> Image:
         """Turn stored pixels upright."""
         turned: cv2.typing.MatLike = cv2.transpose(pixels) if self.transpose else pixels
@@ -65,6 +70,10 @@ class Frame:
     """The image could not be read, and a neighbour's pixels stand in for it."""
     packet: int = 0
     """The index of the packet or image that it came from."""
+    uncropped: "Frame | None" = None
+    """The same with the margins that its container hides, if there are any."""
+    offset: tuple[int, int] = (0, 0)
+    """Where its top left corner lies in `uncropped`."""
 
     def grid(self, region: Region | Floats, cells: int) -> Size:
         """Return the columns and rows of about so many cells over a region, each displayed as a square."""

@@ -11,6 +11,7 @@ import numpy as np
 
 from cotube.errors import VideoError
 from cotube.types import Image, Size
+from cotube.video.apertures import aperture_margins
 from cotube.video.colour import BT601, RED_AND_BLUE_WEIGHTS
 from cotube.video.container import check_size
 from cotube.video.frame import Orientation
@@ -118,10 +119,6 @@ class Heif:
 
 
 def _cropped(pixels: Image, aperture: Fields) -> Image:
-    """Cut out a clean aperture: a size, and the offset of its centre, as four fractions."""
-    width, height, across, down = (
-        aperture.number(4, signed=True) / max(aperture.number(4), 1) for _ in range(4)
-    )
-    left = max(int((pixels.shape[1] - width) / 2 + across), 0)
-    top = max(int((pixels.shape[0] - height) / 2 + down), 0)
-    return pixels[top : top + round(height), left : left + round(width)]
+    height, width = pixels.shape[:2]
+    left, top, right, bottom = aperture_margins(aperture, (width, height))
+    return pixels[max(top, 0) : max(height - bottom, 0), max(left, 0) : max(width - right, 0)]

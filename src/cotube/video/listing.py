@@ -30,11 +30,12 @@ THUMBNAILS = re.compile(r"(^|/)(THMBNL|AVCHDTN|MISC/THM|(M4ROOT|XDROOT)/Sub)$", 
 
 
 class Folder(NamedTuple):
-    """A folder's media files, each kind in natural order."""
+    """A folder's files, each kind in natural order."""
 
     path: Path
     videos: list[Path]
     images: list[Path]
+    others: list[Path]
 
 
 def walk(root: Path, exclude: Path | None = None) -> Iterator[Folder]:
@@ -55,14 +56,14 @@ def walk(root: Path, exclude: Path | None = None) -> Iterator[Folder]:
             with os.scandir(path) as scan:
                 entries = {entry.name: entry for entry in scan}
         except OSError:
-            yield Folder(path, [path], [])
+            yield Folder(path, [path], [], [])
             continue
         generated = any(name.startswith(MANIFEST) for name in entries)
         if path != root and (generated or entries.keys() >= {"run.json", "boxes.csv"}):
             continue
         if "JPEGImages" in entries:
             entries = {name: entry for name, entry in entries.items() if not name.startswith(MASK_FOLDERS)}
-        folder = Folder(path, [], [])
+        folder = Folder(path, [], [], [])
         for name in sorted(entries, key=natural_key):
             if not name.startswith(".") and name not in HOUSEKEEPING:
                 _sort_entry(entries[name], folder, waiting)
@@ -78,8 +79,8 @@ def _sort_entry(entry: os.DirEntry[str], folder: Folder, waiting: deque[Path]) -
         elif entry.is_file() or not path.exists():  # A dangling link is reported; a pipe is passed over.
             if is_video(path):
                 folder.videos.append(path)
-            elif is_image(path):
-                folder.images.append(path)
+            else:
+                (folder.images if is_image(path) else folder.others).append(path)
 
 
 def is_image(path: Path) -> bool:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from cotube.types import Image, Size
 from cotube.video.colour import BT601, BT709, BT2020, RED_AND_BLUE_WEIGHTS, Coding
 from cotube.video.frame import Picture
-from cotube.video.resampling import Region, resample
+from cotube.video.resampling import WHOLE, Region, resample, within
 
 PLANAR = re.compile(r"yuv[aj]?4\d\dp(?:(\d+)le)?")
 FULL_RANGE = 2
@@ -18,19 +18,19 @@ HIGH_DEFINITION = 720
 """Untagged video with both sides this long uses the BT.709 matrix, and smaller video BT.601."""
 
 
-def picture_of(frame: av.VideoFrame) -> Picture:
-    """Wrap a decoded frame, without touching its pixels."""
+def picture_of(frame: av.VideoFrame, window: Region = WHOLE) -> Picture:
+    """Wrap a decoded frame, or a window on it in fractions, without touching its pixels."""
     planar = PLANAR.fullmatch(frame.format.name)
     if planar and frame.planes[0].line_size > 0:  # It is negative where rows are stored bottom up.
-        return PlanarPicture(frame, int(planar[1] or 8))
-    return PackedPicture(frame)
+        return PlanarPicture(frame, window, int(planar[1] or 8))
+    return PackedPicture(frame, window)
 
 
 class PlanarPicture:
     """Y'CbCr planes, which nearly all codecs give."""
 
-    def __init__(self, frame: av.VideoFrame, bits: int) -> None:
-        self._frame = frame
+    def __init__(self, frame: av.VideoFrame, window: Region, bits: int) -> None:
+        self._frame, self._window = frame, window
         matrix = frame.colorspace
         if matrix not in RED_AND_BLUE_WEIGHTS:
             matrix = BT709 if min(frame.width, frame.height) >= HIGH_DEFINITION else BT601
@@ -47,20 +47,24 @@ class PlanarPicture:
         plane = self._frame.planes[index]
         sample = np.dtype(np.uint8 if self._coding.bits == 8 else "<u2")
         pixels = np.frombuffer(memoryview(plane), sample).reshape(plane.height, -1)[:, : plane.width]
-        if self._frame.interlaced_frame:
-            pixels = pixels[::2]  # One field shows one moment, without combing.
-        return resample(pixels, part, size)
+        return _scaled(self._frame, pixels, self._window, part, size)
 
 
 class PackedPicture:
     """RGB, palette, grey and other rare layouts, which FFmpeg converts."""
 
-    def __init__(self, frame: av.VideoFrame) -> None:
-        self._frame = frame
+    def __init__(self, frame: av.VideoFrame, window: Region) -> None:
+        self._frame, self._window = frame, window
 
     def rgb(self, part: Region, size: Size) -> Image:
         pixels = self._frame.reformat(format="rgb24", threads=1).to_ndarray()
-        return resample(pixels[::2] if self._frame.interlaced_frame else pixels, part, size)
+        return _scaled(self._frame, pixels, self._window, part, size)
 
     def grey(self, part: Region, size: Size) -> Image:
         return cv2.cvtColor(self.rgb(part, size), cv2.COLOR_RGB2GRAY).astype(np.uint8, copy=False)
+
+
+def _scaled(frame: av.VideoFrame, pixels: NDArray, window: Region, part: Region, size: Size) -> NDArray:
+    if frame.interlaced_frame:
+        pixels = pixels[::2]  # One field shows one moment, without combing.
+    return resample(*within(pixels, window, part), size)

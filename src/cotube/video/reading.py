@@ -1,11 +1,11 @@
 """One way to read video files and sequences of images."""
 
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, suppress
 from itertools import pairwise
 
-from cotube.errors import DamagedVideoError, VideoError
-from cotube.types import ASSUMED_RATE, Source, Video
+from cotube.errors import DamagedVideoError
+from cotube.types import ASSUMED_RATE, Source
 from cotube.video.chunks import Chunk, even_cuts
 from cotube.video.excerpts import Excerpt
 from cotube.video.files import read_file, split_file
@@ -71,30 +71,3 @@ def read_numbered(source: Source, numbers: Iterable[int], *, threads: int = 1) -
             for number, frame in zip(range(max(wanted) + 1), frames, strict=False):
                 if number in wanted:
                     yield number, frame
-
-
-def read_again(
-    source: Source, video: Video, numbers: Sequence[int] | None = None, *, threads: int = 1
-) -> Iterator[tuple[int, Frame]]:
-    """Yield these ascending frames of a run's video, or all of them, each with its number.
-
-    Raises:
-        VideoError: The source is evidently not what the run saw.
-    """
-
-    def changed(fault: str) -> VideoError:
-        return VideoError(
-            f"{source.path} has changed since the run: {fault}. Put it back, or repeat `cotube run`."
-        )
-
-    count, size = 0, (video.width, video.height)
-    wanted = range(video.frame_count + 1) if numbers is None else numbers
-    for number, frame in read_numbered(source, wanted, threads=threads):
-        if frame.size != size:
-            raise changed("it is {} x {} pixels, and was {} x {}".format(*frame.size, *size))
-        if number == video.frame_count:
-            raise changed(f"it has more than its {video.frame_count} frames")
-        count += 1
-        yield number, frame
-    if count < (video.frame_count if numbers is None else len(numbers)):
-        raise changed(f"frame {wanted[count]} cannot be read, and it had {video.frame_count} frames")

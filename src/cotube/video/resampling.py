@@ -47,6 +47,17 @@ def resample(pixels: NDArray, part: Region, size: Size) -> NDArray:
     return pixels if fine == size else cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
 
 
+def within(pixels: NDArray, window: Region, part: Region) -> tuple[NDArray, Region]:
+    """Return the pixels that a window touches, and where a part of that window lies in them."""
+    if window == WHOLE:
+        return pixels, part
+    sides = np.array(pixels.shape[1::-1])
+    corners = (np.reshape(window, (2, 2)) * sides).round(3)
+    first, last = np.floor(corners[0]).astype(int), np.ceil(corners[1]).astype(int)
+    inner = (corners[0] - first + np.reshape(part, (2, 2)) * (corners[1] - corners[0])) / (last - first)
+    return pixels[first[1] : last[1], first[0] : last[0]], tuple(inner.ravel().tolist())
+
+
 def _fine_length(source: float, target: int) -> int:
     return target * max(ceil(source / target / MAX_STEP), 2)
 
