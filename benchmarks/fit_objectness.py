@@ -19,8 +19,9 @@ from cotube.arrays import sigmoid
 from cotube.boxes import iou, padded
 from cotube.jobs.records import fetch
 from cotube.method.discovery import objectness, seeds
-from cotube.method.discovery.objectness import INPUTS, Objectness, inputs
+from cotube.method.discovery.objectness import Objectness
 from cotube.method.discovery.pooling import Proposed
+from cotube.method.discovery.proposals import FEATURES
 
 HIDDEN, STEPS, BATCH = 8, 1000, 512
 NOISE = 0.45
@@ -34,7 +35,7 @@ WITHOUT = {
 }
 """The inputs that each row of the second table does without."""
 RULES = {
-    "Likeness across keyframes": {"ROUNDS": 0},
+    "Likeness across keyframes": {"LIKENESS": 0},
     "Scenery's small say": {"STILL": 1},
     "Parting groups": {"GROUP": 1},
 }
@@ -43,12 +44,13 @@ RULES = {
 def keyframes(scene, out):
     """Return the proposals and true boxes of the sampled keyframes, by label and video."""
     with working(out / scene.name) as work:
-        sampled = discovered(scene, work)[1]
+        outlines, sampled, _ = discovered(scene, work)
+    names = {outline.identity: outline.source.name for outline in outlines}
     labels = []
     for own in sampled.values():
         videos = defaultdict(list)
         for one in own:
-            truth = [scene.truth.get((one.video, frame)) for frame in one.frames]
+            truth = [scene.truth.get((names[one.video], frame)) for frame in one.frames]
             videos[one.video] += zip(fetch(work.cache, one.key, list[Proposed]), truth, strict=True)
         labels.append(list(videos.values()))
     return labels
@@ -58,29 +60,29 @@ def examples(scene, labels):
     """Return the inputs, and targets that rise from 0 to 1 with the IoU."""
     rows = []
     for frame, true in (pair for videos in labels for video in videos for pair in video):
-        if true is not None:
+        if true is not None and frame.proposals:
             true = np.vstack([true, padded(true, -0.17)]) if scene.loose else true
             best = iou(frame.proposals.boxes[:, None], true).max(axis=1, initial=0)
-            rows.append(np.column_stack([inputs(frame.proposals), np.interp(best, (0.4, 0.85), (0, 1))]))
-    return np.vstack(rows)
+            rows.append(np.column_stack([frame.proposals.features, np.interp(best, (0.4, 0.85), (0, 1))]))
+    return np.vstack([np.empty((0, len(FEATURES) + 1)), *rows])
 
 
 def fit(data, without=()):
     """Minimise the cross-entropy by Adam, with each scene weighing the same."""
     rng, rows = np.random.default_rng(0), np.vstack(list(data.values()))
     weights = np.concatenate(
-        [np.full(len(x), (1 if scene.group else SET_WEIGHT) / len(x)) for scene, x in data.items()]
+        [np.full(len(x), (1 if scene.group else SET_WEIGHT) / max(len(x), 1)) for scene, x in data.items()]
     )
     mean = rows[:, :-1].mean(axis=0)
-    gains = [not name.startswith(without) for name in INPUTS] / (rows[:, :-1].std(axis=0) + 1e-3)
+    gains = [not name.startswith(without) for name in FEATURES] / (rows[:, :-1].std(axis=0) + 1e-3)
     parameters = [
-        rng.normal(0, len(INPUTS) ** -0.5, (len(INPUTS) + 1, HIDDEN)),
+        rng.normal(0, len(FEATURES) ** -0.5, (len(FEATURES) + 1, HIDDEN)),
         np.append(rng.normal(0, 0.1, HIDDEN), -2),
     ]
     hidden, output = parameters
     means, squares = ([0 * x for x in parameters] for _ in range(2))
     for step, batch in enumerate(rows[rng.choice(len(rows), (STEPS, BATCH), p=weights / weights.sum())]):
-        given = (batch[:, :-1] - mean) * gains + rng.normal(0, NOISE, (BATCH, len(INPUTS)))
+        given = (batch[:, :-1] - mean) * gains + rng.normal(0, NOISE, (BATCH, len(FEATURES)))
         given = np.column_stack([given, np.ones(BATCH)])
         units = np.column_stack([np.maximum(given @ hidden, 0), np.ones(BATCH)])
         errors = (sigmoid(units @ output) - batch[:, -1]) / BATCH
@@ -137,7 +139,9 @@ def main():
     print()
     table(["Without", "Seeds' F1, left out"], rows)
     if options.write:
-        named = dict(zip([*INPUTS, "bias"], model.hidden.tolist(), strict=True), output=model.output.tolist())
+        named = dict(
+            zip([*FEATURES, "bias"], model.hidden.tolist(), strict=True), output=model.output.tolist()
+        )
         lines = ",\n".join(f" {json.dumps(name)}: {json.dumps(values)}" for name, values in named.items())
         Path(objectness.__file__).with_suffix(".json").write_text(f"{{\n{lines}\n}}\n")
 

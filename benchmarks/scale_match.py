@@ -8,7 +8,7 @@ import numpy as np
 from scenes import working
 
 from cotube.arrays import unit
-from cotube.jobs.extract import Outline, Place, extract
+from cotube.jobs.outlines import Outline, Place, extract
 from cotube.jobs.match import match
 from cotube.jobs.records import fetch, store
 from cotube.method.discovery.segments import Summary

@@ -62,8 +62,8 @@ class DetectorConfig:
     """The most patches on a frame, unless the objects are tiny. More part small objects better."""
     spacing: int = _between(1, 120, 5)
     """The most frames between detections. Fewer catch briefer visits, and follow limbs better."""
-    refined: int = _between(0, 1000, 6)
-    """Boxes on a frame that the segmenter tightens, the largest first. More take longer."""
+    refined: int = _between(0, 1000, 2)
+    """Boxes that are tightened at each detection, with the instances taking turns. More take longer."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,21 +6,23 @@ from functools import partial
 from pathlib import Path
 
 from cotube.formats.model import SavedModels
+from cotube.jobs.detect import detect
 from cotube.jobs.discover import discover
 from cotube.jobs.explain import detector_steps
-from cotube.jobs.extract import Outline
 from cotube.jobs.findings import Findings
 from cotube.jobs.learn import learn
+from cotube.jobs.link import link, link_jobs
 from cotube.jobs.match import match
+from cotube.jobs.outlines import Outline
 from cotube.jobs.paper import localize_as_the_paper
 from cotube.jobs.records import fetch, store
-from cotube.jobs.track import detect, track
 from cotube.jobs.work import Work
 from cotube.method.cues.features import Features
 from cotube.method.cues.learned import LearnedFeatures
 from cotube.method.detector.detection import Model
 from cotube.method.discovery.evidence import UserCue
 from cotube.method.networks import Networks
+from cotube.method.tracking.selection import Wanted
 from cotube.networks.segmenter import Segmenter
 from cotube.types import Result
 
@@ -34,10 +36,13 @@ def choose_localizer(
     saved: SavedModels | None,
     cues: Mapping[str, UserCue],
     all_instances: bool,
+    count: int | None = None,
 ) -> Localizer:
     """Return the paper's localizer for its own features, and else the object model's."""
     if isinstance(features, LearnedFeatures):
-        method = ByModel(Networks(features, Segmenter(weights)), cues, all_instances)
+        method = ByModel(
+            Networks(features, Segmenter(weights)), cues, Wanted(all_instances=all_instances, count=count)
+        )
         return partial(method.apply, saved) if saved else method.learn
     return lambda videos, hints, work: localize_as_the_paper(videos, match(videos, work), hints, cues, work)
 
@@ -46,12 +51,13 @@ def choose_localizer(
 class ByModel:
     networks: Networks
     cues: Mapping[str, UserCue]
-    all_instances: bool
+    wanted: Wanted
 
     def learn(self, videos: Sequence[Outline], hints: Result, work: Work) -> Findings:
         """Discover each label's object, learn it from that and the hints, and track it."""
-        matches = match(videos, work)
-        proposals = discover(videos, matches, self.cues, self.networks, work)
+        originals = [video for video in videos if not video.is_copy]
+        matches = match(originals, work)
+        proposals = discover(originals, matches, self.cues, self.networks, work)
         keys = learn(videos, proposals, hints, self.networks, work)
         searched = {
             video: {label: keys[label] for label in keys.keys() & {video.source.label}} for video in videos
@@ -80,6 +86,6 @@ class ByModel:
         hints: Result,
         work: Work,
     ) -> Findings:
-        detections = detect(videos, models, hints, self.networks, work)
-        tracks = track(videos, detections, hints, self.all_instances, work)
+        detections = detect(videos, models, self.networks, work)
+        tracks = link(link_jobs(videos, detections, hints, self.wanted, work), work)
         return Findings(tracks, matches, partial(detector_steps, work, matches, detections, self.cues))

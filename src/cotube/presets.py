@@ -18,7 +18,7 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     },
     "accurate": {
         "keyframes": {"spacing": 10},
-        "detector": {"crops": 288, "patches": 3600, "spacing": 2, "refined": 24},
+        "detector": {"crops": 288, "patches": 3600, "spacing": 2, "refined": 6},
     },
     "paper": {
         "keyframes": {"features": "classical", "spacing": 5, "patches": 3600},

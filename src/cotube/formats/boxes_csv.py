@@ -1,11 +1,13 @@
 """Tables of boxes: a run's boxes.csv, and truth and hints files."""
 
 import math
+import re
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +15,7 @@ from numpy.typing import NDArray
 
 from cotube.formats.names import from_cell, plain_path, to_cell
 from cotube.formats.table import Table, quoted, write_table
+from cotube.method.tracking.numbering import track_numbers
 from cotube.types import Floats, Result, Tube
 
 CORNERS = ("x1", "y1", "x2", "y2")
@@ -22,12 +25,12 @@ RUN_COLUMNS = ("video", "label", "frame", "time", "track", *CORNERS, "score")
 
 
 def read(path: Path) -> Result:
-    """Read a table of boxes. Without a run's columns, the boxes of a frame go to tracks 0, 1, ... in turn."""
+    """Read a table of boxes. Those of a frame that have no `track` go to the free tracks in turn."""
     table = Table(path, TRUTH_COLUMNS)
     from_run = set(RUN_COLUMNS) <= set(table.columns)
     video_name = cache(lambda cell: from_cell(cell) if from_run else plain_path(from_cell(cell)))
     label_name = cache(lambda cell: from_cell(cell if from_run else cell.strip()))
-    tracks: dict[tuple[str, int, str], array] = defaultdict(lambda: array("d"))
+    tracks: dict[tuple[str, str, int, str], array] = defaultdict(lambda: array("d"))
     boxed: dict[str, Counter[int]] = defaultdict(Counter)
     empty: dict[str, set[int]] = defaultdict(set)
     partial: dict[str, set[int]] = defaultdict(set)
@@ -55,23 +58,33 @@ def read(path: Path) -> Result:
         if not box:
             empty[video].add(frame)
             continue
-        number = table.whole("track", track) if from_run else boxed[video][frame]
-        boxed[video][frame] += 1
+        individual = str(table.whole("track", track)) if from_run and track.strip() else _individual(track)
+        turn = 0 if individual else boxed[video][frame]
+        boxed[video][frame] += not individual
         seconds = table.number("time", time) if from_run and time.strip() else math.nan
         chance = table.number("score", score) if score.strip() else 1.0
-        tracks[video, number, label_name(label)].extend((frame, seconds, *box, chance, table.line))
+        tracks[video, individual, turn, label_name(label)].extend((frame, seconds, *box, chance, table.line))
 
     tubes: list[Tube] = []
-    for (video, number, label), values in sorted(tracks.items()):
-        if tubes and tubes[-1].video == video:  # One track with two labels makes two tubes.
-            number = max(number, tubes[-1].track + 1)
-        tubes.append(_tube(table, video, label, number, np.frombuffer(values).reshape(-1, 8)))
+    for video, own in groupby(sorted(tracks), lambda key: key[0]):
+        keys = list(own)
+        for key, number in zip(keys, track_numbers([key[1] for key in keys]), strict=True):
+            tubes.append(
+                _tube(table, video, key[3], number, key[1], np.frombuffer(tracks[key]).reshape(-1, 8))
+            )
     return Result(
-        tubes=tuple(tubes),
+        tubes=tuple(sorted(tubes, key=lambda tube: (tube.video, tube.track))),
         empty={video: frozenset(frames) for video, frames in empty.items()},
         partial={video: frozenset(frames) for video, frames in partial.items()},
         rejected=frozenset(rejected),
     )
+
+
+def _individual(cell: str) -> str:
+    """Spell a `track` cell one way. Trackers write -1 for a box that has no identity."""
+    name = from_cell(cell.strip())
+    number = re.fullmatch(r"\+?(-?[0-9]{1,15})(?:[.,]0+)?", name)
+    return "" if number and int(number[1]) < 0 else str(int(number[1])) if number else name.casefold()
 
 
 def _box(table: Table, cells: Sequence[str], *, may_be_flat: bool) -> tuple[float, ...]:
@@ -89,15 +102,19 @@ def _box(table: Table, cells: Sequence[str], *, may_be_flat: bool) -> tuple[floa
     return x1, y1, x2, y2
 
 
-def _tube(table: Table, video: str, label: str, track: int, rows: NDArray[np.float64]) -> Tube:
+def _tube(
+    table: Table, video: str, label: str, track: int, individual: str, rows: NDArray[np.float64]
+) -> Tube:
     """Make a tube of (T, 8) rows: frame, time, corners, score and line number."""
     rows = rows[np.argsort(rows[:, 0], kind="stable")]
     frames = rows[:, 0].astype(np.int64)
     for repeat in np.flatnonzero(frames[1:] == frames[:-1]) + 1:
         table.line = int(rows[repeat, 7])
-        raise table.error(f"track {track} of {video} has two boxes on frame {frames[repeat]}. Renumber one.")
+        raise table.error(
+            f"track {individual} of {video} has two boxes on frame {frames[repeat]}. Renumber one."
+        )
     boxes, scores = rows[:, 2:6].astype(np.float32), rows[:, 6].astype(np.float32)
-    return Tube(video, label, track, frames, rows[:, 1].copy(), boxes, scores)
+    return Tube(video, label, track, frames, rows[:, 1].copy(), boxes, scores, individual)
 
 
 def rounded(result: Result) -> Result:

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import compress, count
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ from cotube.formats.names import matched, named_videos, to_cell
 from cotube.formats.table import quoted, write_table
 from cotube.method.tracking.anchors import SAME_INSTANCE
 from cotube.runtime.files import replacing
-from cotube.types import Floats, Hint, Result, Tube, Video
+from cotube.types import Floats, Hint, Mask, Result, Tube, Video
 
 HINTS = "hints.csv"
 
@@ -35,22 +36,56 @@ def add_hints(out: Path, new: Result, names: Iterable[str] = ()) -> Result:
     stored, new = stored_hints(out, names), matched(new, names)
     if not named_videos(new):
         return stored
-    # The last column is written only where it is needed.
-    columns = (*boxes_csv.TRUTH_COLUMNS, boxes_csv.PARTIAL)[: None if stored.partial or new.partial else -1]
-    with replacing(out / HINTS) as path:
-        write_table(path, columns, (row[: len(columns)] for row in _merged_rows(stored, new)))
+    write_hints(out / HINTS, merged(stored, new))
     return stored_hints(out, names)
 
 
-def _merged_rows(stored: Result, new: Result) -> Iterator[tuple[object, ...]]:
-    no_corners = ("",) * 4
-    for video in sorted(named_videos(stored) | named_videos(new)):
-        cell, newest = quoted(to_cell(video)), new.hints_by_frame(video)
-        if video in new.rejected or (video in stored.rejected and not newest):
-            yield cell, "", *no_corners, ""
-        for frame, hint in sorted((stored.hints_by_frame(video) | newest).items()):
-            for corners in boxes_csv.decimals(hint.boxes).tolist() or [no_corners]:
-                yield cell, frame, *corners, 1 if hint.partial else ""
+def merged(stored: Result, new: Result) -> Result:
+    """Lay new hints over earlier ones, frame by frame."""
+    tubes = list(new.tubes)
+    empty: dict[str, frozenset[int]] = {}
+    partial: dict[str, frozenset[int]] = {}
+    for video in named_videos(stored) | named_videos(new):
+        newest = new.boxes_by_frame(video).keys()
+        tubes += [
+            _on(tube, ~np.isin(tube.frames, list(newest))) for tube in stored.tubes_by_video.get(video, ())
+        ]
+        for frames, old, own in (empty, stored.empty, new.empty), (partial, stored.partial, new.partial):
+            frames[video] = old.get(video, frozenset()).difference(newest) | own.get(video, frozenset())
+    return Result(
+        tubes=tuple(tube for tube in tubes if len(tube.frames)),
+        empty={video: frames for video, frames in empty.items() if frames},
+        partial={video: frames for video, frames in partial.items() if frames},
+        rejected=new.rejected | {video for video in stored.rejected if not new.boxes_by_frame(video)},
+    )
+
+
+def _on(tube: Tube, kept: Mask) -> Tube:
+    return replace(
+        tube, **{name: getattr(tube, name)[kept] for name in ("frames", "times", "boxes", "scores")}
+    )
+
+
+def write_hints(path: Path, hints: Result) -> None:
+    """Replace a table of hints, whole or not at all. Optional columns are written only if needed."""
+    optional = {boxes_csv.PARTIAL: bool(hints.partial), "track": any(tube.individual for tube in hints.tubes)}
+    shown = [True] * len(boxes_csv.TRUTH_COLUMNS) + list(optional.values())
+    with replacing(path) as temporary:
+        header = list(compress((*boxes_csv.TRUTH_COLUMNS, *optional), shown))
+        write_table(temporary, header, (list(compress(row, shown)) for row in _rows(hints)))
+
+
+def _rows(hints: Result) -> Iterator[tuple[object, ...]]:
+    nothing = ("",) * 6
+    for video in sorted(named_videos(hints)):
+        cell = quoted(to_cell(video))
+        if video in hints.rejected:
+            yield cell, "", *nothing
+        for frame, hint in hints.hints_by_frame(video).items():
+            for corners, name in zip(boxes_csv.decimals(hint.boxes).tolist(), hint.names, strict=True):
+                yield cell, frame, *corners, 1 if hint.partial else "", quoted(to_cell(name))
+            if not len(hint.boxes):
+                yield cell, frame, *nothing
 
 
 def apply_hints(result: Result, hints: Result) -> Result:
@@ -79,17 +114,18 @@ def _corrected(video: Video, tubes: Sequence[Tube], hinted: Mapping[int, Hint]) 
     cuts = sorted({frame for shot in video.shots for frame in shot})
     by_shot: dict[int, list[Tube]] = defaultdict(list)
     for tube in sorted(tubes, key=lambda tube: tube.track):
-        if len(tube.frames):
-            by_shot[bisect_right(cuts, tube.frames[0])].append(tube)
+        for shot in np.unique(np.searchsorted(cuts, tube.frames, "right")).tolist():
+            by_shot[shot].append(tube)
 
     added: dict[Tube, dict[int, Floats]] = {tube: {} for shot in by_shot.values() for tube in shot}
     times = dict(zip(hinted, _times(video, tubes, np.array(list(hinted))), strict=True))
+    free = count(max((tube.track for tube in tubes), default=-1) + 1)
     for frame, hint in hinted.items():
         candidates = by_shot[bisect_right(cuts, frame)]
         for box, owner in zip(hint.boxes, _owners(candidates, frame, hint), strict=True):
             if owner is None:
                 row = np.array([frame]), np.array([times[frame]]), box[None], np.ones(1, np.float32)
-                owner = Tube(video.name, video.label, len(added), *row)
+                owner = Tube(video.name, video.label, next(free), *row)
                 candidates.append(owner)
             added.setdefault(owner, {})[frame] = box
 
@@ -105,6 +141,8 @@ def _corrected(video: Video, tubes: Sequence[Tube], hinted: Mapping[int, Hint]) 
             scores = np.concatenate([tube.scores[kept], np.ones(len(boxes_at), np.float32)])
             columns = frames[order], seconds[order], corners[order].astype(np.float32), scores[order]
             corrected.append(Tube(video.name, tube.label, tube.track, *columns))
+    if any(hint.individuals for hint in hinted.values()):  # Their numbers are the user's.
+        return sorted(corrected, key=lambda tube: tube.track)
     corrected.sort(key=lambda tube: bisect_right(cuts, tube.frames[0]))
     return [replace(tube, track=track) for track, tube in enumerate(corrected)]
 

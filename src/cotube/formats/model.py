@@ -111,6 +111,7 @@ def _tensors(model: Model) -> dict[str, Floats]:
         "padding": model.refiner.padding,
         "share": [model.refiner.share],
     }
+    own |= {"taught": [1]} if model.taught else {}
     own |= vars(model.refiner.linear) if model.refiner.linear else {}
     parts = own | vars(model.projection) | vars(model.head)
     return {name: np.ascontiguousarray(values, np.float32) for name, values in parts.items()}
@@ -130,9 +131,8 @@ def _model(tensors: Mapping[str, Floats], index: int, width: int) -> Model:
     hidden = tensor("hidden_weights", INPUTS, HIDDEN), tensor("hidden_bias", HIDDEN)
     head = Head(*hidden, tensor("weights", HIDDEN, 5), tensor("bias", 5))
     linear = LinearModel(tensor("coefficients", width + 1)) if f"{index}.coefficients" in tensors else None
-    return Model(
-        scales, projection, head, Refiner(linear, tensor("padding", 2), float(tensor("share", 1)[0]))
-    )
+    refiner = Refiner(linear, tensor("padding", 2), float(tensor("share", 1)[0]))
+    return Model(scales, projection, head, refiner, f"{index}.taught" in tensors)
 
 
 def _digest(tensors: Mapping[str, Floats]) -> str:

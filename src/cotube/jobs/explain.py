@@ -12,11 +12,11 @@ import numpy as np
 from cotube.arrays import decompressed, resized
 from cotube.errors import UsageError, VideoError
 from cotube.jobs import panel
-from cotube.jobs.extract import Outline, Place
+from cotube.jobs.detect import Detected
 from cotube.jobs.findings import Findings, Steps
+from cotube.jobs.outlines import Outline, Place
 from cotube.jobs.records import fetch
 from cotube.jobs.rereading import Reader
-from cotube.jobs.track import Detected
 from cotube.jobs.work import Work
 from cotube.method.cues.consensus import consensus_map, reliability, trimap
 from cotube.method.discovery.common import CommonObject
@@ -66,15 +66,15 @@ def explain_frames(
         refusal = f"Frame {frame} of {video} is not explained:"
         if outline is None:
             notify(f"{refusal} the hints reject the video.")
-        elif outline.places and frame >= len(outline.times):
-            notify(f"{refusal} the video ends at frame {len(outline.times) - 1}.")
-        elif video not in findings.tracks or frame >= len(findings.tracks[video].unboxed):
-            notify(f"{refusal} it could not be read.")
+        elif outline.places and frame >= outline.frame_count:
+            notify(f"{refusal} the video ends at frame {outline.frame_count - 1}.")
+        elif video not in findings.tracks or not (place := outline.place_of(frame)):
+            notify(f"{refusal} it {'could not be read' if outline.error else 'was not analysed'}.")
         elif obstacle := _obstacle(path):
             notify(f"{refusal} {obstacle} is in the way. Move it.")
         else:
             try:
-                rows = _rows(outline, frame, findings, result, cache)
+                rows = _rows(outline, place, frame, findings, result, cache)
             except VideoError as error:
                 notify(f"{refusal} {error}")
                 continue
@@ -99,9 +99,8 @@ def detector_steps(
     frame: int,
 ) -> Steps:
     """Return a keyframe's cues, and the detections that are nearest to a frame."""
-    seen = (
-        list(fetch(work.cache, detections[place.key], Detected).values()) if place.key in detections else []
-    )
+    found = fetch(work.cache, detections[place.key], Detected) if place.key in detections else []
+    seen = [one.seen for one in found]
     nearest = int(seen[0].frames[np.abs(seen[0].frames - frame).argmin()]) if seen else frame
     boxes = np.vstack(
         [np.empty((0, 4), np.float32), *(one.found.boxes[one.found.frames == nearest] for one in seen)]
@@ -115,16 +114,16 @@ def detector_steps(
 
 
 def _rows(
-    outline: Outline, frame: int, findings: Findings, result: Result, cache: Cache
+    outline: Outline, place: Place, frame: int, findings: Findings, result: Result, cache: Cache
 ) -> list[list[panel.Tile]]:
     """Draw the nearest keyframe's cues, their votes and its mask, and then the outcome."""
-    place = outline.place_of(frame)
+    if place.key not in findings.matches:
+        return [_outcome(outline, place, frame, findings.steps(place, 0, frame), result)]
     segment = fetch(cache, place.key, Segment)
     index = int(np.abs(place.start + segment.keyframes - frame).argmin())
     steps, image = findings.steps(place, index, frame), decompressed(segment.jpegs[index])
-    outcome = _outcome(outline, frame, steps, result)
-    if steps.mask is None:
-        return [outcome]
+    outcome = _outcome(outline, place, frame, steps, result)
+    assert steps.mask is not None
     size = panel.tile_size(image.shape[1] / image.shape[0])
     cues = [resized(cue, image.shape) for cue in steps.cues.values()]
     trimaps, reliabilities = np.stack([*map(trimap, cues)]), np.array([*map(reliability, cues)], np.float32)
@@ -137,9 +136,8 @@ def _rows(
     return [top, middle, [("Mask", panel.masked(image, steps.mask, size)), *outcome]]
 
 
-def _outcome(outline: Outline, frame: int, steps: Steps, result: Result) -> list[panel.Tile]:
+def _outcome(outline: Outline, place: Place, frame: int, steps: Steps, result: Result) -> list[panel.Tile]:
     """Draw the proposals and the boxes on the frame itself."""
-    place = outline.place_of(frame)
     with Reader(outline.reels[place.chunk]) as reader:
         shown = reader.frame(place.offset + frame - place.start)
         image = shown.rgb(panel.tile_size(displayed_aspect(shown)))

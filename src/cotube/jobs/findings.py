@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from cotube.jobs.extract import Outline, Place
+from cotube.jobs.outlines import Outline, Place
 from cotube.jobs.records import fetch
 from cotube.jobs.work import Work
 from cotube.method.detector.detection import Model

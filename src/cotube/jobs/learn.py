@@ -5,12 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-import numpy as np
-
 from cotube.arrays import compressed
 from cotube.config import DetectorConfig
 from cotube.jobs.discover import Sampled
-from cotube.jobs.extract import Outline
+from cotube.jobs.outlines import Outline, by_content
 from cotube.jobs.records import fetch, store
 from cotube.jobs.rereads import FrameAt, Reread, reread
 from cotube.jobs.work import Work
@@ -23,7 +21,7 @@ from cotube.method.teaching import Keyframes, Teacher
 from cotube.method.tracking.pictures import picture, to_picture
 from cotube.runtime.cache import Cache
 from cotube.runtime.job import advance
-from cotube.types import Hint, Result
+from cotube.types import Floats, Hint, Result
 
 MOST_HINTED = 64, 16
 """The hinted frames of a label that are learnt from: with boxes, and without."""
@@ -36,7 +34,7 @@ class LearnJob:
     hinted: Sequence[str]
     sampled: Sequence[Sampled]
     hints: Mapping[str, Mapping[int, Hint]]
-    """By video."""
+    """By the video's identity."""
     config: DetectorConfig
     networks: Networks
 
@@ -67,15 +65,16 @@ def learn(
 ) -> dict[str, str]:
     """Return the key of the model of each label that has one."""
     by_label: dict[str, dict[Outline, dict[int, Hint]]] = defaultdict(dict)
-    for outline in outlines:
-        if own := outline.hints(hints):
+    for outline in by_content(outlines):
+        # Which individual is which does not concern the model.
+        if own := {frame: replace(hint, individuals=()) for frame, hint in outline.hints(hints).items()}:
             by_label[outline.source.label][outline] = own
     wanted = {label: _hinted_frames(own, work) for label, own in by_label.items()}
     reread("Reading hints", [pair for own in wanted.values() for pair in own.items()], work)
     jobs, config = {}, work.config.detector
     for label, proposals in sampled.items():
         hinted = [one.key for own in wanted.get(label, {}).values() for one in own if work.cache.has(one.key)]
-        inputs = hinted, proposals, {outline.source.name: own for outline, own in by_label[label].items()}
+        inputs = hinted, proposals, {outline.identity: own for outline, own in by_label[label].items()}
         key = work.key("model", inputs, replace(config, spacing=1), networks.version)
         jobs[label] = LearnJob(work.cache, key, *inputs, config, networks)
     work.require(
@@ -93,15 +92,15 @@ def _hinted_frames(hints: Mapping[Outline, Mapping[int, Hint]], work: Work) -> d
     wanted = defaultdict(list)
     for outline, frame, hint in (every[row] for row in sorted(chosen)):
         place = outline.place_of(frame)
-        inputs = place.key, frame - place.start, hint
+        assert place
+        inputs = place.region, frame - place.start, hint
         wanted[outline].append(
-            Reread(work.key("hint", inputs), place, 1, partial(_sample, work.cache, *inputs))
+            Reread(work.key("hint", place.key, inputs), place, 1, partial(_sample, *inputs))
         )
     return wanted
 
 
-def _sample(cache: Cache, segment: str, number: int, hint: Hint, frame_at: FrameAt) -> Sample:
-    region = fetch(cache, segment, np.ndarray, "region")
+def _sample(region: Floats, number: int, hint: Hint, frame_at: FrameAt) -> Sample:
     image = picture(frame_at(number), region)
     advance()
     return Sample(compressed(image), to_picture(hint.boxes, region, image), partial=hint.partial)

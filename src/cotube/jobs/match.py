@@ -7,13 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from cotube.config import ChoiceConfig, HierarchyConfig
-from cotube.jobs.extract import Outline
+from cotube.jobs.outlines import Outline, Place, by_content
 from cotube.jobs.records import fetch, store
 from cotube.jobs.work import Work
 from cotube.method.cues.features import Features
 from cotube.method.cues.hierarchy import neighbourhoods
+from cotube.method.discovery.choice import Witnesses
 from cotube.method.discovery.matching import match_segments
-from cotube.method.discovery.segments import Summary
+from cotube.method.discovery.segments import Segment
 from cotube.runtime.cache import Cache, key
 from cotube.runtime.job import advance
 
@@ -26,8 +27,7 @@ class MatchJob:
     cache: Cache
     key: str
     segments: tuple[str, ...]
-    videos: tuple[str, ...]
-    """The video of each segment."""
+    witnesses: Witnesses
     photos: tuple[int, ...]
     """The indices of the segments that are photos."""
     labelled: bool
@@ -38,10 +38,9 @@ class MatchJob:
 
 def match_batch(job: MatchJob) -> None:
     """Store each segment's match."""
-    summaries = [fetch(job.cache, segment, Summary, "summary") for segment in job.segments]
-    videos = np.unique(job.videos, return_inverse=True)[1]
+    summaries = [fetch(job.cache, segment, Segment).summary for segment in job.segments]
     matches = match_segments(
-        summaries, videos, job.photos, job.labelled, job.features, job.hierarchy, job.choice
+        summaries, job.witnesses, job.photos, job.labelled, job.features, job.hierarchy, job.choice
     )
     for segment, own in zip(job.segments, matches, strict=True):
         store(job.cache, key(job.key, segment), own)
@@ -51,15 +50,14 @@ def match_batch(job: MatchJob) -> None:
 
 def match(outlines: Sequence[Outline], work: Work) -> dict[str, str]:
     """Compare the videos of each label, and those without one. Return the key of each segment's match."""
-    by_label: dict[str, dict[str, Outline]] = defaultdict(dict)
-    for outline in outlines:
-        by_label[outline.source.label] |= {place.key: outline for place in outline.places}
+    by_label: dict[str, dict[str, tuple[Outline, Place]]] = defaultdict(dict)
+    for outline in by_content(outlines):
+        by_label[outline.source.label] |= {place.key: (outline, place) for place in outline.places}
     jobs, settings = [], (work.config.hierarchy, work.config.choice)
     for label, owners in by_label.items():
         for segments in _batches(list(owners), bool(label), work.cache):
-            names = tuple(owners[segment].source.name for segment in segments)
-            photos = tuple(index for index, segment in enumerate(segments) if owners[segment].is_photo)
-            inputs = segments, names, photos, bool(label)
+            photos = tuple(index for index, segment in enumerate(segments) if owners[segment][0].is_photo)
+            inputs = segments, _witnesses([owners[segment] for segment in segments]), photos, bool(label)
             jobs.append(
                 MatchJob(work.cache, work.key("match", inputs, settings), *inputs, work.features, *settings)
             )
@@ -72,12 +70,21 @@ def match(outlines: Sequence[Outline], work: Work) -> dict[str, str]:
     return matches
 
 
+def _witnesses(segments: Sequence[tuple[Outline, Place]]) -> Witnesses:
+    def numbered(names: Sequence[object]) -> np.ndarray:
+        numbers: dict[object, int] = {}
+        return np.array([numbers.setdefault(name, len(numbers)) for name in names])
+
+    return Witnesses(
+        numbered([outline.camera or outline for outline, _ in segments]),
+        numbered([outline.camera or (outline, place.shot) for outline, place in segments]),
+    )
+
+
 def _batches(segments: list[str], labelled: bool, cache: Cache) -> list[tuple[str, ...]]:
     """Divide segments: a label's into fair samples of it, and unlabelled ones by what they show."""
     count = -(-len(segments) // BATCH)
     if labelled or count <= 1:
         return [tuple(segments[index::count]) for index in range(count)]
-    embeddings = np.stack(
-        [fetch(cache, one, np.ndarray, "summary.embeddings").mean(axis=0) for one in segments]
-    )
+    embeddings = np.stack([fetch(cache, one, np.ndarray, "embeddings").mean(axis=0) for one in segments])
     return [tuple(segments[index] for index in members) for members in neighbourhoods(embeddings, BATCH)]

@@ -5,20 +5,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
-from uuid import uuid4
 
 import numpy as np
 
 from cotube.arrays import fitted_shape
 from cotube.boxes import twice
 from cotube.config import FusionConfig, LinkingConfig
-from cotube.jobs.extract import Outline, Place
 from cotube.jobs.findings import Findings, Steps, linked
+from cotube.jobs.outlines import Outline, Place
 from cotube.jobs.records import fetch, store
 from cotube.jobs.rereads import FrameAt, Reread, reread
 from cotube.jobs.work import Work
 from cotube.method.cues.features import Features, packed
-from cotube.method.discovery.evidence import UserCue, gather
+from cotube.method.discovery.evidence import UserCue, gather, version_of
 from cotube.method.discovery.keyframes import displayed_aspect
 from cotube.method.discovery.matching import Match
 from cotube.method.discovery.segments import Segment
@@ -71,8 +70,7 @@ def localize_as_the_paper(
 ) -> Findings:
     """Find one object in each shot."""
     exemplars = _exemplars(outlines, hints, work)
-    # What a user's function does cannot be hashed, so its results are never reused.
-    settings, keys, wanted = (work.config.fusion, str(uuid4()) if cues else None), {}, []
+    settings, keys, wanted = (work.config.fusion, version_of(cues)), {}, []
     for outline in outlines:
         rereads = []
         for place in outline.places:
@@ -99,6 +97,7 @@ def _exemplars(outlines: Sequence[Outline], hints: Result, work: Work) -> dict[t
             frames = [frame for frame in boxed if start <= frame < stop]
             for frame in frames[:: -(-len(frames) // EXEMPLARS_PER_SHOT) or 1]:
                 place = outline.place_of(frame)
+                assert place
                 inputs = frame - place.start, boxed[frame], work.config.keyframes.patches
                 make = partial(_exemplar, *inputs, work.features)
                 rereads.append(Reread(work.key("exemplar", place.key, inputs), place, 1, make))

@@ -2,22 +2,27 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from cotube.arrays import unit
-from cotube.jobs.extract import Outline
+from cotube.jobs.outlines import Outline
 from cotube.jobs.records import fetch
 from cotube.method.cues.hierarchy import alike_groups, neighbourhoods
 from cotube.method.discovery.choice import Choice
+from cotube.method.discovery.kinds import other_kinds
 from cotube.method.discovery.segments import Segment
-from cotube.method.tracking.tracks import Tracks
+from cotube.method.tracking.numbering import track_numbers
+from cotube.method.tracking.tracks import COLUMNS, Track, Tracks
 from cotube.runtime.cache import Cache
 from cotube.types import Floats, Mask, Result, Stretch, Tube, Video
 
 RELATED = 0.33
 """The mean cosine between the objects of videos that form a group."""
 MOST_GROUPED = 2000
+OTHER_KIND = 0.3
+"""The share of its score that a box keeps, in a video that shows another kind than its label's."""
 RESEMBLES = 0.4
 """The cosine from which a distractor counts as another label's object."""
 
@@ -32,43 +37,70 @@ def report(
         if np.any(own := [fetch(cache, key, np.ndarray, "embedding") for key in keys]):
             embeddings[outline.source.label][outline.source.name] = unit(np.sum(own, axis=0))
     labels = {label: unit(np.sum(list(own.values()), axis=0)) for label, own in embeddings.items() if label}
-    tubes, videos = [], []
+    tubes, videos, odd = [], [], _other_kinds(outlines, embeddings)
     for outline in outlines:
         found = tracks.get(outline.source.name)
-        tubes += _tubes(outline, found) if found else []
-        seconds = outline.times[-1] if len(outline.times) else 0
-        videos.append(
-            Video(
-                name=outline.source.name,
-                label=outline.source.label,
-                width=outline.size[0],
-                height=outline.size[1],
-                frame_count=len(outline.times),
-                fps=round(float((len(outline.times) - 1) / seconds), 3) if seconds > 0 else None,
-                shots=outline.shots,
-                second_instance=_stretches(found.unboxed) if found else (),
-                other_objects=_other_objects(outline, matches, labels, cache),
-                status="failed" if not found else "partial" if outline.error else "ok",
-                error=outline.error,
-            )
+        seconds, scope = outline.times[-1] if len(outline.times) else 0, outline.scope
+        searched = (outline.places[0].start, outline.places[-1].stop) if outline.places else (0, 0)
+        narrowed = (scope.start, scope.end) != (0, np.inf) and searched != (0, outline.frame_count)
+        video = Video(
+            name=outline.source.name,
+            label=outline.source.label,
+            width=outline.size[0],
+            height=outline.size[1],
+            frame_count=outline.frame_count,
+            fps=round(float((len(outline.times) - 1) / seconds), 3) if seconds > 0 else None,
+            shots=outline.shots,
+            other_objects=_other_objects(outline, matches, labels, cache),
+            status="ok" if not outline.error and (found or narrowed) else "partial" if found else "failed",
+            error=outline.error,
+            analysed=searched if narrowed else None,
+            region=scope.region,
+            recording=outline.recording,
+            camera=outline.camera,
+            other_kind=outline.source.name in odd,
         )
+        video, new = with_tracks(video, found, outline.times, outline.lost) if found else (video, [])
+        tubes += new
+        videos.append(video)
     return Result(tubes=tuple(tubes), videos=tuple(videos), groups=_groups(embeddings[""]))
 
 
-def _tubes(outline: Outline, found: Tracks) -> list[Tube]:
-    shown = (track[~outline.lost[track.frames]] for track in found.tracks)
-    return [
-        Tube(
-            outline.source.name,
-            one.label,
-            number,
-            one.frames,
-            outline.times[one.frames],
-            one.boxes,
-            one.scores.astype(np.float32),
+def with_tracks(video: Video, found: Tracks, times: np.ndarray, lost: Mask) -> tuple[Video, list[Tube]]:
+    """Add to a video what its tracks say of it, and return it with its tubes."""
+    parts: dict[object, list[Track]] = defaultdict(list)
+    for track in (track[~lost[track.frames]] for track in found.tracks):
+        if len(track.frames):  # An individual that hints name keeps its number after a cut.
+            parts[(track.label, track.individual) if track.individual else track].append(track)
+    tubes, joins = [], []
+    for number, own in zip(
+        track_numbers([own[0].individual for own in parts.values()]), parts.values(), strict=True
+    ):
+        frames, boxes, scores, doubts = (
+            np.concatenate([getattr(one, name) for one in own]) for name in COLUMNS
         )
-        for number, one in enumerate(track for track in shown if len(track.frames))
-    ]
+        scores = scores * (OTHER_KIND if video.other_kind else 1)
+        tubes.append(
+            Tube(video.name, own[0].label, number, frames, times[frames], boxes, scores.astype(np.float32))
+        )
+        joins += [(frame, number) for frame in frames[doubts].tolist()]
+    steps = np.empty(0) if found.complete is None else np.floor(found.complete.astype(float) * 20) / 20
+    complete = tuple((at, float(steps[at])) for at in np.flatnonzero(np.diff(steps, prepend=-1)).tolist())
+    second = _stretches(found.unboxed)
+    return replace(
+        video, second_instance=second, complete=complete, doubtful_joins=tuple(sorted(joins))
+    ), tubes
+
+
+def _other_kinds(outlines: Sequence[Outline], embeddings: Mapping[str, Mapping[str, Floats]]) -> set[str]:
+    """Name the videos of each label whose object is unlike the one that most of its recordings show."""
+    cameras = {one.source.name: one.camera or one.source.name for one in outlines if not one.is_photo}
+    odd = set()
+    for own in (own for label, own in embeddings.items() if label):
+        if names := [name for name in own if name in cameras]:
+            voters = np.unique([cameras[name] for name in names], return_index=True)[1]
+            odd |= set(np.array(names, object)[other_kinds(np.stack([own[name] for name in names]), voters)])
+    return odd
 
 
 def _stretches(flags: Mask) -> tuple[Stretch, ...]:
@@ -87,9 +119,9 @@ def _other_objects(
         if not (choice and choice.distractors.any()):
             continue
         segment = fetch(cache, place.key, Segment)
-        assert segment.members is not None and segment.summary.candidates
+        assert segment.members is not None and segment.candidates
         for distractor in np.flatnonzero(choice.distractors):
-            descriptor = segment.summary.candidates.descriptors[distractor]
+            descriptor = segment.candidates.descriptors[distractor]
             for label in (label for label in others if labels[label] @ descriptor > RESEMBLES):
                 for index in np.flatnonzero((segment.members == distractor).sum(axis=(1, 2)) > 2).tolist():
                     flags[label][place.start :][slice(*segment.around(index))] = True

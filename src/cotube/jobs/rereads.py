@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from cotube.jobs.extract import Outline, Place
+from cotube.jobs.outlines import Outline, Place
 from cotube.jobs.records import store
 from cotube.jobs.rereading import Reader, Reel
 from cotube.jobs.work import Work

@@ -15,8 +15,9 @@ from cotube.networks.segmenter import Segmenter
 from cotube.runtime.cache import Cache, key
 from cotube.runtime.pool import Failure, Pool
 from cotube.runtime.side_by_side import Progress
+from cotube.types import Scope
 
-VERSION = 5
+VERSION = 6
 """Raise this with any change to the code that alters what a job stores."""
 
 
@@ -36,6 +37,7 @@ class Work:
     config: Config
     features: Features
     progress: Progress
+    scope: Scope = field(default_factory=Scope)
     used: set[str] = field(default_factory=set)
     """The entries that belong to this run. All others are dropped at its end."""
 

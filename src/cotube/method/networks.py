@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from cotube.method.cues.learned import LearnedFeatures
-from cotube.method.detector.fitting import Layers
+from cotube.networks.backbone import Layers
 from cotube.networks.segmenter import Segmenter
 
 

@@ -7,15 +7,21 @@ import numpy as np
 
 from cotube.boxes import inside, iou
 from cotube.config import DetectorConfig
-from cotube.method.detector.detection import Detector, Model
+from cotube.method.detector.detection import Detector, Model, Refiner
 from cotube.method.detector.learning import learn
 from cotube.method.detector.samples import Sample
 from cotube.method.discovery.seeds import Seeds
 from cotube.method.networks import Networks
-from cotube.method.tracking.refinement import refine
+from cotube.method.tracking.refinement import calibrate, linear_refiner, plain_refiner, tightened
 
 SURE, DOUBTFUL = 0.6, 0.2
 """The scores from which a first model's detection teaches the second, and from which it is no background."""
+FIRST_ROUND = 0.5
+"""The share of the crops that a first model gets."""
+USUAL_SAMPLES, CROPS = 20, (0.5, 3)
+"""So many samples get the configured crops, and other numbers get them in proportion, within these bounds."""
+CHECKED = 4
+"""Boxes on a keyframe that are tightened before they teach the second model."""
 FAINTLY_ALIKE = 0.12
 """A partial hint can leave out most instances, of any colour. Seeds miss only a few."""
 OTHERS = 0.7
@@ -49,10 +55,10 @@ class Teacher:
         A first model learns from the drawn boxes alone. What it finds on the keyframes then joins them.
         """
         hinted = [replace(one, alike=FAINTLY_ALIKE) for one in hinted]
-        if not (first := self._learn(hinted)):
-            return self._from_seeds(
-                hinted, [one for video in videos for one in video.unhinted(video.seeds.samples)]
-            )
+        if not _have_boxes(hinted):
+            return self._from_seeds(hinted, videos)
+        refiner = calibrate(hinted, self.networks) if self.config.refined else plain_refiner(0)
+        first = self._learn(hinted, refiner, FIRST_ROUND)
         found = [[self._detected(first, one) for one in video.seeds.samples] for video in videos]
         overlaps = [
             iou(seed.boxes[:1, None], own.boxes).max(initial=0)
@@ -69,27 +75,42 @@ class Teacher:
         weight = float(np.clip(OTHERS * len(hinted) / max(len(more), 1), *WEIGHTS))
         if any(one.partial for one in hinted):
             more = [replace(one, alike=FAINTLY_ALIKE) for one in more]
-        return self._learn([*hinted, *(replace(one, weight=weight) for one in more)])
+        samples = [*hinted, *(replace(one, weight=weight) for one in more)]
+        return replace(self._learn(samples, refiner), taught=True)
 
-    def _from_seeds(self, empty: Sequence[Sample], seeds: Sequence[Sample]) -> Model | None:
+    def _from_seeds(self, empty: Sequence[Sample], videos: Sequence[Keyframes]) -> Model | None:
         """Learn, and where the seeds may have missed instances, learn again from what that model finds."""
-        first = self._learn([*empty, *seeds])
-        if not (first and any(one.partial for one in seeds)):
-            return first
-        return (
-            self._learn([*empty, *(self._detected(first, one) if one.partial else one for one in seeds)])
-            or first
-        )
+        seeds = [one for video in videos for one in video.unhinted(video.seeds.samples)]
+        if not _have_boxes(seeds):
+            return None
+        # Each kind of seed is tightened by the means that made it.
+        salient = np.mean([not one.partial for one in seeds if len(one.boxes)]) >= 0.5
+        refiner = plain_refiner(1 if self.config.refined else 0)
+        if salient and self.config.refined:
+            refiner = linear_refiner(seeds, self.networks)
+        if not salient:
+            first = self._learn([*empty, *seeds], refiner, FIRST_ROUND)
+            found = [self._detected(first, one) if one.partial else one for one in seeds]
+            seeds = found if _have_boxes(found) else seeds
+        return self._learn([*empty, *seeds], refiner, least=CROPS[0] if salient else 1)
 
-    def _learn(self, samples: Sequence[Sample]) -> Model | None:
-        boxed = any(len(one.boxes) for one in samples)
-        return learn(samples, self.networks, self.config) if boxed else None
+    def _learn(
+        self, samples: Sequence[Sample], refiner: Refiner, share: float = 1, least: float = 1
+    ) -> Model:
+        count = round(share * self.config.crops * np.clip(len(samples) / USUAL_SAMPLES, least, CROPS[1]))
+        return learn(samples, self.networks.layers, refiner, count, self.config.patches)
 
     def _detected(self, model: Model, sample: Sample) -> Sample:
         found = Detector(model, self.networks.layers)(image := sample.image)
-        boxes, _ = refine(image, found, model.refiner, self.networks, self.config.refined)
+        boxes = found.boxes.copy()
+        for row in np.flatnonzero(found.scores >= SURE)[:CHECKED]:
+            boxes[row] = tightened(image, boxes[row], model.refiner, self.networks)[0]
         sure = found.scores >= SURE
         return Sample(sample.jpeg, boxes[sure], boxes[~sure & (found.scores >= DOUBTFUL)], partial=True)
+
+
+def _have_boxes(samples: Sequence[Sample]) -> bool:
+    return any(len(one.boxes) for one in samples)
 
 
 def _chosen(video: Keyframes, found: Sequence[Sample], agreed: bool) -> Sequence[Sample]:

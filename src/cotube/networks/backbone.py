@@ -15,7 +15,7 @@ from cotube.networks.backbone_graph import build_graph
 from cotube.networks.graph import kept, open_session
 from cotube.networks.weights import HEAD_WIDTH, Model, checked_weights, weights_in
 from cotube.runtime.job import spare_threads
-from cotube.types import Floats, Image
+from cotube.types import Floats, Image, Mask
 
 PATCH = 14
 EXTRA_TOKENS = 5
@@ -28,8 +28,17 @@ POSITIONS = "embeddings.position_embeddings"
 
 
 class Network(Protocol):
-    def __call__(self, image: Image) -> Sequence[Floats]:
-        """Return the tokens, the last layer's queries and keys, and the inner layers, each (5 + N, D)."""
+    def __call__(self, image: Image, shown: Mask | None = None) -> Sequence[Floats]:
+        """Return the tokens, the last layer's queries and keys, and the inner layers, each (5 + N, D).
+
+        Args:
+            shown: (h, w) the N patches that are wanted. The network need not see the others.
+        """
+
+
+class Layers(Protocol):
+    def __call__(self, image: Image, shown: Mask | None = None) -> Floats:
+        """Return the (h, w, 4, D) tokens of the inner and last layers, or the (N, 4, D) that are shown."""
 
 
 @dataclass(frozen=True)
@@ -63,14 +72,14 @@ class Backbone:
         attention = (shares / shares.sum(axis=0))[EXTRA_TOKENS:].mean(axis=1)
         return tokens[EXTRA_TOKENS:].reshape(*grid, -1), (attention / attention.mean()).reshape(grid)
 
-    def layers(self, image: Image) -> Floats:
-        """Return the (h, w, 4, D) tokens of the inner layers and of the last."""
-        tokens, _, _, *inner = self._run(image)
+    def layers(self, image: Image, shown: Mask | None = None) -> Floats:
+        """See `Layers`."""
+        tokens, _, _, *inner = self._run(image, shown)
         stacked = np.stack([*inner, tokens], axis=1)[EXTRA_TOKENS:]
-        return stacked.reshape(image.shape[0] // PATCH, -1, *stacked.shape[1:])
+        return stacked.reshape(image.shape[0] // PATCH, -1, *stacked.shape[1:]) if shown is None else stacked
 
-    def _run(self, image: Image) -> Sequence[Floats]:
-        return _network(self, 1 if self.device else spare_threads())(image)
+    def _run(self, image: Image, shown: Mask | None = None) -> Sequence[Floats]:
+        return _network(self, 1 if self.device else spare_threads())(image, shown)
 
 
 class OnnxNetwork:
@@ -81,13 +90,12 @@ class OnnxNetwork:
         side = round(positions.shape[1] ** 0.5)
         self._positions = lru_cache(GRIDS)(partial(_fitted, positions[0, 1:].reshape(side, side, -1)))
 
-    def __call__(self, image: Image) -> Sequence[Floats]:
+    def __call__(self, image: Image, shown: Mask | None = None) -> Sequence[Floats]:
         rows, columns = image.shape[0] // PATCH, image.shape[1] // PATCH
-        pixels = normalised(image).reshape(rows, PATCH, columns, PATCH, 3).transpose(0, 2, 4, 1, 3)
-        feed = {"patches": pixels, "positions": self._positions(rows, columns)}
-        outputs = self._session.run(
-            None, {name: x.reshape(1, rows * columns, -1) for name, x in feed.items()}
-        )
+        kept = np.ones((rows, columns), bool) if shown is None else shown
+        pixels = normalised(image.reshape(rows, PATCH, columns, PATCH, 3).swapaxes(1, 2)[kept])
+        feed = {"patches": pixels.transpose(0, 3, 1, 2), "positions": self._positions(rows, columns)[kept]}
+        outputs = self._session.run(None, {name: x.reshape(1, len(x), -1) for name, x in feed.items()})
         return [output[0] for output in outputs]
 
 

@@ -16,7 +16,7 @@ from safetensors import safe_open
 from cotube.errors import CotubeError
 from cotube.networks.backbone import EXTRA_TOKENS, HEAD_WIDTH, PATCH, Network, normalised
 from cotube.networks.weights import INNER_LAYERS
-from cotube.types import Floats, Image
+from cotube.types import Floats, Image, Mask
 
 BATCH_PATCHES = 16384
 """The most patches in one batch, which bounds the memory used on the device."""
@@ -47,7 +47,7 @@ class BatchedNetwork:
         # After Ctrl-C, a daemon thread that is inside torch when Python ends would abort the process.
         atexit.register(self._turn.acquire, timeout=5)
 
-    def __call__(self, image: Image) -> Sequence[Floats]:
+    def __call__(self, image: Image, shown: Mask | None = None) -> Sequence[Floats]:
         own = _Request(normalised(image))
         self._waiting.append(own)
         try:
@@ -57,7 +57,7 @@ class BatchedNetwork:
         finally:
             self._waiting.remove(own)
         assert own.outputs is not None
-        return list(own.outputs)
+        return list(own.outputs if shown is None else own.outputs[:, np.append([True] * EXTRA_TOKENS, shown)])
 
     def _run(self, own: _Request) -> None:
         shape = own.pixels.shape

@@ -17,6 +17,8 @@ SLACK = np.ones((3, 3), np.uint8)
 """A pixel may match any of these around it, since no camera is quite still."""
 CORNERS, FEWEST_CORNERS = 300, 12
 STEADINESS_PIXELS = 320 * 180
+MOVING = 0.2
+"""The steadiness up to which a camera moves, and has no background of its own."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,10 +40,10 @@ class Background:
         return _scaled(_difference(_levelled(image, self.median), self.median), self.deviation)
 
 
-def steadiness(images: Sequence[Image]) -> float:
-    """Return how fixed a camera is: the share of one picture's corners that stay put in the others."""
-    shape = fitted_shape(images[0].shape[1] / images[0].shape[0], STEADINESS_PIXELS, least=16)
-    greys = [cv2.cvtColor(resized(image, shape), cv2.COLOR_RGB2GRAY) for image in images]
+def steadiness(greys: Sequence[Image]) -> float:
+    """Return how fixed a camera is: the share of one grey picture's corners that stay put in the others."""
+    shape = fitted_shape(greys[0].shape[1] / greys[0].shape[0], STEADINESS_PIXELS, least=16)
+    greys = [resized(grey, shape) for grey in greys]
     middle = greys.pop(len(greys) // 2)
     if (corners := _corners(middle)) is None or not greys:
         return float(bool(greys))

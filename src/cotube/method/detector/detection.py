@@ -1,28 +1,19 @@
 """Find every instance of a label's object in a picture."""
 
 from dataclasses import dataclass, fields
-from itertools import pairwise, product
 from typing import Self
 
-import cv2
 import numpy as np
 
-from cotube.arrays import fitted_shape, resized, unit
-from cotube.boxes import bounds, clipped, extent, iou, size, suppressed, twice
-from cotube.method.detector.fitting import Layers
+from cotube.arrays import unit
+from cotube.boxes import bounds, clipped, extent, iou, padded, size, suppressed, twice
+from cotube.method.detector.grids import Grid
 from cotube.method.detector.head import AXES, Head, Projection, spreads
-from cotube.method.detector.samples import mean_colour
-from cotube.method.detector.scales import UNTILED, size_range
+from cotube.method.detector.scales import size_range
 from cotube.method.segmentation.crops import LinearModel
-from cotube.networks.backbone import PATCH
+from cotube.networks.backbone import Layers
 from cotube.types import Floats, Image
 
-TILE = 20
-"""The side, in patches, of the parts that go through the backbone. Its cost for each patch grows with it."""
-LEAST_GRID = 12
-"""A narrower picture is padded, as the crops that the head was fitted to were."""
-CHANGE = 12
-"""Grey levels by which a quarter of a patch must differ, for its tile to be described again."""
 WARM, HOT = 0.04, 0.1
 """The heat from which a patch votes, and from which it can start a box."""
 LEAST_SCORE = 0.15
@@ -51,6 +42,8 @@ class Model:
     projection: Projection
     head: Head
     refiner: Refiner
+    taught: bool = False
+    """Whether it was learnt from drawn boxes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,58 +60,49 @@ class Detections:
 
 
 class Detector:
-    """Runs a model on pictures of one size, and reuses the tokens of the tiles that did not change."""
+    """Runs a model on pictures of one size. Only what changed since the last picture is looked at again."""
 
     def __init__(self, model: Model, layers: Layers) -> None:
-        self.model, self._layers = model, layers
-        self._tiles: dict[tuple[int, ...], tuple[Image, Floats]] = {}
+        self.model = model
+        self._grids = [Grid(float(scale), layers, model.projection, model.head) for scale in model.scales]
         self._last: Detections | None = None
 
     def __call__(self, image: Image) -> Detections:
         """Return the detections in a picture with square pixels, the best first."""
-        grids = [fitted_shape(image.shape[1] / image.shape[0], scale) for scale in self.model.scales]
-        pyramid, columns = [self._features(image, level, grid) for level, grid in enumerate(grids)], []
-        if self._last is not None:
+        known = self._last.boxes / twice(bounds(image)[2:]) if self._last else np.empty((0, 4), np.float32)
+        if not sum(grid.update(image, known) for grid in self._grids) and self._last:
             return self._last
-        for level, features in enumerate(pyramid):
-            heat, boxes = self.model.head(features)
+        columns = []
+        for level, grid in enumerate(self._grids):
+            heat, boxes = grid.votes
             low, high = size_range(self.model.scales, level)
-            kept = (heat > WARM) & (size(boxes) > low) & (size(boxes) < high)
+            kept = np.flatnonzero((heat > WARM) & (size(boxes) > low) & (size(boxes) < high))
+            heat, boxes = heat[kept], boxes[kept]
             shares = heat / (2 * np.pi * spreads(boxes).prod(axis=1))
-            boxes = clipped(boxes * twice(bounds(image)[2:] / features.shape[1::-1]), bounds(image))
-            looks = features.reshape(len(heat), -1)[:, APPEARANCE]
-            columns.append([x[kept] for x in (boxes, heat, shares, np.full(len(heat), level), looks)])
+            boxes = clipped(boxes * twice(bounds(image)[2:] / grid.features.shape[1::-1]), bounds(image))
+            looks = grid.features.reshape(-1, sum(AXES))[kept][:, APPEARANCE]
+            columns.append([boxes, heat, shares, np.full(len(kept), level), looks])
         self._last = _counted(*map(np.concatenate, zip(*columns, strict=True)))
         return self._last
 
-    def _features(self, image: Image, level: int, grid: tuple[int, int]) -> Floats:
-        (top, bottom), (left, right) = (
-            (n // 2, n - n // 2) for n in np.maximum(LEAST_GRID - np.array(grid), 0)
-        )
-        margins = (PATCH * int(side) for side in (top, bottom, left, right))
-        scaled = resized(image, np.multiply(grid, PATCH))
-        scaled = cv2.copyMakeBorder(scaled, *margins, cv2.BORDER_CONSTANT, value=mean_colour(image))  # type: ignore
-        rows, columns = (side // PATCH for side in scaled.shape[:2])
-        side = max(rows, columns) if self.model.scales[level] <= UNTILED else TILE
-        features = np.empty((rows, columns, sum(AXES)), np.float32)
-        for (y1, y2), (x1, x2) in product(_runs(rows, side), _runs(columns, side)):
-            y, x = max(y1 - 1, 0), max(x1 - 1, 0)
-            tile = scaled[PATCH * y : PATCH * (y2 + 1), PATCH * x : PATCH * (x2 + 1)]
-            own = self._described(tile, (level, *grid, y, x))
-            features[y1:y2, x1:x2] = own[y1 - y : y2 - y, x1 - x : x2 - x]
-        return features[top : rows - bottom, left : columns - right]
+    def contrasts(self, boxes: Floats) -> Floats:
+        """Return how unlike its (K, 2) near and far surroundings each box of the last picture is.
 
-    def _described(self, tile: Image, place: tuple[int, ...]) -> Floats:
-        small = resized(tile, [side // (PATCH // 2) for side in tile.shape[:2]])
-        if place not in self._tiles or cv2.norm(self._tiles[place][0], small, cv2.NORM_INF) > CHANGE:
-            self._tiles[place] = small, self.model.projection(self._layers(tile))
-            self._last = None
-        return self._tiles[place][1]
+        The boxes are in fractions. The head has no say in this.
+        """
+        meaning = self._grids[0].features[..., -AXES[-1] :]
+        sums = np.pad(meaning.cumsum(axis=0).cumsum(axis=1), ((1, 0), (1, 0), (0, 0)))
+        sides = twice(meaning.shape[1::-1])
 
+        def total(regions: Floats) -> Floats:
+            x1, y1 = np.floor(regions[:, :2]).clip(0, sides[:2] - 1).astype(int).T
+            x2, y2 = np.ceil(regions[:, 2:]).clip(1, sides[2:]).astype(int).T
+            return sums[y2, x2] - sums[y1, x2] - sums[y2, x1] + sums[y1, x1]
 
-def _runs(cells: int, side: int) -> list[tuple[int, int]]:
-    count = max(-(-(cells - 2) // side), 1)
-    return list(pairwise(np.linspace(0, cells, count + 1).round().astype(int).tolist()))
+        cells = boxes * sides
+        core, own = unit(total(padded(cells, -0.25))), total(cells)
+        near, far = total(padded(cells, 0.2) + np.array([-1, -1, 1, 1])) - own, sums[-1, -1] - own
+        return np.column_stack([1 - (core * unit(other)).sum(axis=1) for other in (near, far)])
 
 
 def _counted(boxes: Floats, heat: Floats, shares: Floats, levels: np.ndarray, looks: Floats) -> Detections:

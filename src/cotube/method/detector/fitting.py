@@ -1,6 +1,6 @@
 """Fit the head to crops, with NumPy alone."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,10 +9,7 @@ from cotube.arrays import sigmoid, unit
 from cotube.method.detector.head import AXES, INPUTS, Head, Inputs, Projection, patch_centres, wanted_outputs
 from cotube.method.detector.samples import SIDE, Crop
 from cotube.runtime.job import advance
-from cotube.types import Floats, Image, Integers, Mask
-
-Layers = Callable[[Image], Floats]
-"""The backbone: from a picture to (h, w, 4, D) tokens."""
+from cotube.types import Floats, Integers, Mask
 
 WHITENING = 0.7
 HIDDEN = 256
@@ -36,12 +33,11 @@ class Patches:
     """(B, h * w)"""
 
 
-def fit_projection(crops: Sequence[Crop], layers: Layers, rng: np.random.Generator) -> Projection:
+def fit_projection(described: Sequence[tuple[Crop, Floats]], rng: np.random.Generator) -> Projection:
     """Find each layer's principal axes, on as many patches of the object as of the background."""
     picked = []
-    for crop in crops:
-        advance(0)
-        tokens, on_object = layers(crop.image), wanted_outputs(crop.boxes, (SIDE, SIDE))[1] > 0
+    for crop, tokens in described:
+        on_object = wanted_outputs(crop.boxes, (SIDE, SIDE))[1] > 0
         for part in filter(len, (np.flatnonzero(on_object), np.flatnonzero(~on_object))):
             picked.append(tokens.reshape(-1, *tokens.shape[2:])[rng.choice(part, 64)])
     tokens, axes = np.concatenate(picked), []
@@ -53,13 +49,13 @@ def fit_projection(crops: Sequence[Crop], layers: Layers, rng: np.random.Generat
     return Projection(tokens.mean(axis=0), np.hstack(axes).astype(np.float32))
 
 
-def describe(crops: Iterable[Crop], layers: Layers, projection: Projection) -> Patches:
-    """Run the backbone on crops, and label their patches."""
+def labelled(described: Iterable[tuple[Crop, Floats]], projection: Projection) -> Patches:
+    """Reduce the tokens of crops, and label their patches."""
     columns, limits = [], []
-    for crop in crops:
+    for crop, tokens in described:
         advance(0)
         targets, weights = wanted_outputs(crop.boxes, (SIDE, SIDE))
-        features = projection(layers(crop.image)).astype(np.float16)
+        features = projection(tokens).astype(np.float16)
         columns.append((features, targets, weights, (weights == 0) & ~_within(crop.ignored)))
         limits.append(np.where(_within(crop.boxes), np.inf, crop.alike))
     patches = Patches(*map(np.stack, zip(*columns, strict=True)))

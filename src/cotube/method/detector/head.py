@@ -59,12 +59,11 @@ class Head:
     def hidden(self, inputs: Floats) -> Floats:
         return np.maximum(inputs @ self.hidden_weights + self.hidden_bias, 0)
 
-    def __call__(self, features: Floats) -> Votes:
-        """Vote on an (h, w, F) grid of projected tokens."""
-        grid = features.shape[:2]
-        outputs = self.hidden(Inputs(features[None])[np.arange(np.prod(grid))]) @ self.weights + self.bias
+    def __call__(self, features: Floats, patches: Integers) -> Votes:
+        """Let some patches of an (h, w, F) grid of projected tokens vote. They are numbered row by row."""
+        outputs = self.hidden(Inputs(features[None])[patches]) @ self.weights + self.bias
         sides = USUAL_SIDE * np.exp(outputs[:, 3:].clip(-5, 5))
-        centres = patch_centres(grid) + outputs[:, 1:3] * np.maximum(sides, LEAST_SIDE) / 2
+        centres = patch_centres(features.shape)[patches] + outputs[:, 1:3] * np.maximum(sides, LEAST_SIDE) / 2
         return Votes(sigmoid(outputs[:, 0]), around(centres, sides))
 
 

@@ -1,32 +1,32 @@
 """From boxed frames to a label's model."""
 
 from collections.abc import Sequence
+from itertools import chain, islice
 
 import numpy as np
 
 from cotube.boxes import size
-from cotube.config import DetectorConfig
 from cotube.method.detector.detection import Model, Refiner
-from cotube.method.detector.fitting import describe, fit_head, fit_projection
+from cotube.method.detector.fitting import fit_head, fit_projection, labelled
 from cotube.method.detector.samples import Sample, crops
 from cotube.method.detector.scales import choose_scales
-from cotube.method.networks import Networks
-from cotube.method.tracking.refinement import calibrate
+from cotube.networks.backbone import Layers
 
-USUAL_SAMPLES = 24
-"""Up to so many samples share the configured crops. More get more, up to `MOST_CROPS` times as many."""
-MOST_CROPS = 4
+PROJECTED = 40
+"""The crops whose tokens decide the projection."""
 
 
-def learn(samples: Sequence[Sample], networks: Networks, config: DetectorConfig) -> Model:
-    """Fit a model to samples, of which at least one has a box. The same samples give the same model."""
-    rng, layers = np.random.default_rng(0), networks.layers
-    scales = choose_scales(np.concatenate([size(one.boxes) / one.side for one in samples]), config.patches)
-    count = round(config.crops * np.clip(len(samples) / USUAL_SAMPLES, 1, MOST_CROPS))
+def learn(samples: Sequence[Sample], layers: Layers, refiner: Refiner, count: int, patches: int) -> Model:
+    """Fit a model to samples, of which at least one has a box. The same samples give the same model.
+
+    Args:
+        count: About how many crops to learn from.
+        patches: The most on a frame.
+    """
+    rng = np.random.default_rng(0)
+    scales = choose_scales(np.concatenate([size(one.boxes) / one.side for one in samples]), patches)
     made = list(crops(samples, scales, count, rng))
-    projection = fit_projection(
-        [made[at] for at in rng.permutation(len(made))[: len(made) // 4 + 4][:48]], layers, rng
-    )
-    head = fit_head(describe(made, layers, projection), rng)
-    refiner = calibrate(samples, networks) if config.refined else Refiner(None, np.zeros(2, np.float32), 0.0)
-    return Model(scales, projection, head, refiner)
+    described = ((made[at], layers(made[at].image)) for at in rng.permutation(len(made)))
+    first = list(islice(described, PROJECTED))
+    projection = fit_projection(first, rng)
+    return Model(scales, projection, fit_head(labelled(chain(first, described), projection), rng), refiner)

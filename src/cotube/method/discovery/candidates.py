@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from cotube.arrays import pixel_grid, unit
+from cotube.arrays import unit
 from cotube.method.cues.consensus import stretched
 from cotube.method.cues.hierarchy import alike_groups
 from cotube.types import Floats, Integers, Mask
@@ -34,12 +34,6 @@ class Candidates:
     """(K,) the share of the picture that each fills, weighted by salience."""
     prominence: Floats
     """(K,) how far each stands out, on a scale that holds across videos."""
-    motion: Floats
-    """(K,) its rise in the motion cue, and 0 in a photo."""
-    centres: Floats
-    """(K, 2) its mean place, as a fraction of the picture."""
-    travel: Floats
-    """(K,) how far that place varies between keyframes."""
     bonds: Mask
     """(K, K) whether two candidates touch and move as one, or are one candidate seen from two sides."""
 
@@ -63,27 +57,20 @@ def find_candidates(descriptors: Floats, evidence: Mapping[str, Floats]) -> tupl
     largest = np.argsort(-mass, kind="stable")[:MOST_CANDIDATES]
     masks = kinds == largest.reshape(-1, 1, 1, 1)
     weights = masks * salient**2
-    in_frame = weights.sum(axis=(2, 3))
-    totals = in_frame.sum(axis=1)
+    totals = weights.sum(axis=(1, 2, 3))
 
     def mean(values: Floats) -> Floats:
         return (np.tensordot(weights, values, axes=3).T / totals).T
 
     rise = {name: mean(cue - np.median(cue)) for name, cue in evidence.items()}
     motion = rise.get("motion", np.zeros(len(largest), np.float32))
-    places = (pixel_grid(salient.shape[1:]) + 0.5) / salient.shape[:0:-1]
-    centres = mean(np.broadcast_to(places, (len(salient), *places.shape)))
-    path = np.tensordot(weights, places) / np.maximum(in_frame, 1e-9)[..., None]
-    travel = (np.linalg.norm(path - centres[:, None], axis=2) * in_frame).sum(axis=1) / totals
     prominence = np.sum([PROMINENCE[name] * value for name, value in rise.items()], axis=0)
     active = (motion > CLEAR) & (rise["distinctness"] > CLEAR)
     kinds_of = unit(mean(descriptors))
     touch, together = _meetings(masks)
     joined = np.where(together > 0, touch >= 0.75 * together, kinds_of @ kinds_of.T > OTHER_VIEW)
     bonds = joined & active & active[:, None]
-    candidates = Candidates(
-        kinds_of, mass[largest].astype(np.float32), prominence, motion, centres, travel, bonds
-    )
+    candidates = Candidates(kinds_of, mass[largest].astype(np.float32), prominence, bonds)
     return candidates, (np.tensordot(np.arange(len(largest)) + 1, masks, axes=1) - 1).astype(np.int8)
 
 

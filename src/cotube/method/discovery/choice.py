@@ -11,7 +11,7 @@ import numpy as np
 
 from cotube.arrays import sigmoid
 from cotube.config import ChoiceConfig
-from cotube.method.discovery.candidates import CLEAR, Candidates
+from cotube.method.discovery.candidates import Candidates
 from cotube.types import Floats, Integers, Mask
 
 UNRELATED = 0.15
@@ -19,21 +19,13 @@ UNRELATED = 0.15
 SAME_KIND = 0.5
 FULL_MATCH = 0.55
 """A closer match counts no more, so one distractor that recurs cannot outvote a kind that all videos show."""
-IDENTICAL = 0.9
-SAME_PLACE = 0.02
 RELATED_VIDEOS = 3
 """Without labels, only so many of the best matches count."""
 SUPPORT_AS_EVIDENCE = 0.4
 DOUBT = 0.025
 """The evidence by which the odds of being an object change e-fold."""
 BENEFIT = 0.05
-"""The benefit of the doubt. It is withdrawn from a candidate that others are to learn from, and from one
-whose video shows a clearer object in another shot."""
-PROP = 0.24
-"""What a still candidate needs beyond that, if it is a stranger: its video shows a clearer object in another
-shot, and nothing resembles it. A moving stranger needs half as much."""
-ACQUAINTED = 0.15
-"""The likeness from which a candidate is no stranger."""
+"""The benefit of the doubt. It is withdrawn from a candidate that others are to learn from."""
 PEER = 0.6
 """The share of the best candidate's prominence that another of its kind has."""
 RUNNERS_UP = (3.0, 1.5, 0.75, 0.375)
@@ -53,38 +45,38 @@ class Choice:
     """(K,) clear objects of another kind."""
 
 
+@dataclass(frozen=True, eq=False)
+class Witnesses:
+    """Which of S segments are independent of each other. Both are numbered from 0."""
+
+    cameras: Integers
+    """(S,) each has one vote. It is a video, with its copies, chapters and others of the same view."""
+    scenes: Integers
+    """(S,) the segments of one scene do not vouch for each other. A video with cuts has several."""
+
+
 def choose(
-    shots: Sequence[Candidates], videos: Integers, config: ChoiceConfig, *, labelled: bool
+    shots: Sequence[Candidates], witnesses: Witnesses, config: ChoiceConfig, *, labelled: bool
 ) -> list[Choice]:
     """Choose in each shot the candidate that is both salient and like what the other videos chose.
 
     Args:
-        videos: (S,) the video of each shot, numbered from 0.
         labelled: Whether all videos are said to share the object. If not, each follows its nearest few.
     """
     shot = np.repeat(np.arange(len(shots)), [len(candidates.mass) for candidates in shots])
-    descriptors, mass, prominence, motion = (
+    descriptors, mass, prominence = (
         np.concatenate([getattr(candidates, name) for candidates in shots])
-        for name in ("descriptors", "mass", "prominence", "motion")
+        for name in ("descriptors", "mass", "prominence")
     )
+    camera, scene = witnesses.cameras[shot], witnesses.scenes[shot]
+    has_cuts = np.bincount(witnesses.cameras[np.unique(witnesses.scenes, return_index=True)[1]]) > 1
     cosines = descriptors @ descriptors.T
-    likeness = (np.clip(cosines, UNRELATED, FULL_MATCH) - UNRELATED) * (shot[:, None] != shot)
-    scenery = _scenery(shots, shot, cosines, config)
+    likeness = (np.clip(cosines, UNRELATED, FULL_MATCH) - UNRELATED) * (scene[:, None] != scene)
 
-    def stands_out(bar: Floats | float) -> Floats:
-        return sigmoid((prominence - bar - config.presence - BENEFIT) / DOUBT * 1.5) * ~scenery
-
-    elsewhere = (videos[shot][:, None] == videos[shot]) & (shot[:, None] != shot)
-    betters = (elsewhere & (prominence[:, None] < prominence)) * stands_out(0)
-    outshone = betters.max(axis=1, initial=0)
-    strange = outshone * np.clip(1 - (betters * likeness).max(axis=1, initial=0) / ACQUAINTED, 0, 1)
-    suspicion = strange * np.where(motion > CLEAR, PROP / 2, PROP)
-    belief = standing = stands_out(suspicion / 2)
+    belief = standing = sigmoid((prominence - config.presence - BENEFIT) / DOUBT * 1.5)
     for doubt in RUNNERS_UP:
-        support = _support(likeness * belief, videos[shot], np.bincount(videos) > 1, labelled)
-        evidence = np.where(scenery, 0, prominence + SUPPORT_AS_EVIDENCE * support)
-        bar = config.presence + BENEFIT * outshone + suspicion * np.clip(1 - support / ACQUAINTED, 0, 1)
-        present = (evidence - bar) / DOUBT
+        support = _support(likeness * belief, camera, has_cuts, labelled)
+        present = (prominence + SUPPORT_AS_EVIDENCE * support - config.presence) / DOUBT
         value = np.log(mass) + config.commonness * support - np.logaddexp(0, -present)
         top = np.full(len(shots), -np.inf)
         np.maximum.at(top, shot, value)
@@ -104,20 +96,6 @@ def _support(matches: Floats, video: Integers, has_other_shots: Mask, labelled: 
     if not labelled:
         best, voters = np.sort(best, axis=1)[:, -RELATED_VIDEOS:], np.minimum(voters, RELATED_VIDEOS)
     return best.sum(axis=1) / np.maximum(voters, 1)
-
-
-def _scenery(shots: Sequence[Candidates], shot: Integers, cosines: Floats, config: ChoiceConfig) -> Mask:
-    """Find what a fixed camera always shows: the same in the same place, also while something else moves."""
-    centres, travel, motion, prominence = (
-        np.concatenate([getattr(candidates, name) for candidates in shots])
-        for name in ("centres", "travel", "motion", "prominence")
-    )
-    fixed = travel < SAME_PLACE
-    together = np.linalg.norm(centres[:, None] - centres, axis=2) < 2 * SAME_PLACE
-    same = (cosines > IDENTICAL) & together & fixed & fixed[:, None]
-    visitor = ~fixed & (motion > CLEAR) & (prominence > config.presence)
-    visited = np.isin(shot, shot[visitor])
-    return (same.sum(axis=1) > 1) & (same & visited).any(axis=1)
 
 
 def _verdict(candidates: Candidates, value: Floats, present: Floats, presence: float) -> Choice:

@@ -32,22 +32,21 @@ class CommonObject:
         )
         self._finder: Finder = evidence.layout.find if evidence.layout else linear
 
-    def instances(self, index: int, image: Image) -> list[tuple[Floats, float]]:
-        """Return each instance's box in a keyframe's picture, and its strength against the strongest."""
+    def instances(self, index: int, image: Image) -> Floats:
+        """Return each instance's box in a keyframe's picture, the strongest first."""
         descriptors, mask = self._segment.descriptors[index], self.masks[index]
         if self._evidence.layout:
             found = self._evidence.layout.instances(descriptors, self._evidence.mean[index])
         else:
-            motion = self._segment.cues["motion"][index] if "motion" in self._segment.cues else None
-            found = find_instances(mask, descriptors, self._evidence.mean[index], motion)
+            found = find_instances(mask, descriptors, self._evidence.mean[index])
             found = [one for one in found if (one.mask & self._evidence.chosen[index]).sum() >= 2]
         margin, instances = MARGIN * (1.5 if self._segment.length == 1 else 1), []
         found = [one for one in found[:MOST_INSTANCES] if one.strength >= FAINTEST * found[0].strength]
         roughs = from_fractions(np.reshape([mask_box(one.mask) for one in found], (-1, 4)), bounds(image))
-        for one, rough in zip(found, roughs, strict=True):
+        for rough in roughs:
             box = box_on_crop(image, rough, self._finder, self._features, margin)
             # A crop can join what the keyframe has told apart.
             if box is None or (inside(roughs, box) - inside(roughs, rough)).max() > TAKEN_IN:
                 box = rough
-            instances.append((box, one.strength / found[0].strength))
-        return instances
+            instances.append(box)
+        return np.array(instances, np.float32).reshape(-1, 4)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from uuid import uuid4
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -47,6 +48,11 @@ class Evidence:
         return np.average(list(self.cues.values()), 0, weights).astype(np.float32)
 
 
+def version_of(user_cues: Mapping[str, UserCue]) -> str | None:
+    """Return a part of a cache key. A function cannot be hashed, so its results are never reused."""
+    return str(uuid4()) if user_cues else None
+
+
 def gather(
     segment: Segment,
     match: Match,
@@ -66,7 +72,8 @@ def gather(
             np.isin(segment.members, own.nonzero()) for own in (match.choice.chosen, match.choice.distractors)
         )
     raw = Evidence(segment.cues, {}, chosen, distractors)
-    if match.cosaliency is not None:
+    # Once candidates have been chosen by the other videos, it adds nothing to a video that shows one.
+    if match.cosaliency is not None and not (match.choice and segment.length > 1 and chosen.any()):
         above = dict(zip(segment.level.representatives.tolist(), match.cosaliency, strict=True))
         shared = inherited(segment.level, above, warp_among(segment.descriptors, features))
         raw = _with_cosaliency(raw, np.stack([*shared.values()]), segment, match)

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from cotube.arrays import fitted_shape
-from cotube.types import Image
+from cotube.types import Floats, Image
 from cotube.video import Frame
-from cotube.video.shots import THUMBNAIL, has_changed, is_cut
+from cotube.video.resampling import halve
+from cotube.video.shots import THUMBNAIL, changed_pixels, has_changed, is_cut
 
 GREY_PIXELS = 256 * 144
 KEYFRAME_MARGIN = 2.5
@@ -17,6 +17,10 @@ KEYFRAME_MARGIN = 2.5
 MOST_KEYFRAMES = 40
 MOST_FRAMES = 1200
 USUAL_RATE = 24.0
+HIGHEST_RATE = 250.0
+"""A higher rate is more often a container's clock than the camera's."""
+SUDDEN = 3, 8
+"""How many times the usual pixels of a thumbnail must change, and how many more, for a visit to begin."""
 
 
 @dataclass(eq=False)
@@ -32,13 +36,14 @@ class Keyframe:
 class Scan:
     """Frames of one shot, few enough to be held and fused together."""
 
-    starts_shot: bool
     first: Image
     """The first frame's thumbnail."""
     last: Image
     times: list[float] = field(default_factory=list)
-    lost: list[bool] = field(default_factory=list)
-    packets: list[int] = field(default_factory=list)
+    changed: list[bool] = field(default_factory=list)
+    """Whether each frame differs from the last of which that is true."""
+    steps: deque[int] = field(default_factory=lambda: deque(maxlen=9))
+    """The thumbnail's pixels that changed in each of the latest frames."""
     keyframes: list[Keyframe] = field(default_factory=list)
 
 
@@ -49,8 +54,9 @@ def displayed_aspect(frame: Frame) -> float:
 
 def frame_rate(times: "list[float] | np.ndarray") -> float:
     """Return the mean frames a second, within believable bounds, or the usual rate without times."""
-    seconds = (times[-1] - times[0]) / max(len(times) - 1, 1)
-    return float(np.clip(1 / seconds, 0.2 * USUAL_RATE, 2.5 * USUAL_RATE)) if seconds > 0 else USUAL_RATE
+    seconds = (times[-1] - times[0]) / max(len(times) - 1, 1) if len(times) else 0
+    believable = seconds > 1 / HIGHEST_RATE
+    return float(np.clip(1 / seconds, 0.2 * USUAL_RATE, 2.5 * USUAL_RATE)) if believable else USUAL_RATE
 
 
 def frames_apart(spacing: int, times: "list[float] | np.ndarray") -> int:
@@ -58,23 +64,27 @@ def frames_apart(spacing: int, times: "list[float] | np.ndarray") -> int:
     return max(round(spacing * (frame_rate(times) / USUAL_RATE)), 1)
 
 
-def scan(frames: Iterable[Frame], spacing: int, pixels: int) -> Iterator[Scan]:
-    """Yield consecutive stretches. A keyframe is due only once the picture has changed.
+def scan(frames: Iterable[Frame], spacing: int, pixels: int, region: Floats) -> Iterator[Scan]:
+    """Yield consecutive stretches. A keyframe is due once the picture has changed, and on a sudden change.
 
     Args:
-        spacing: The least distance between keyframes, at 24 frames a second.
+        spacing: The usual distance between keyframes, at 24 frames a second.
         pixels: The size that keyframes will be described at.
+        region: The part of the frames to look at.
     """
     scanned: Scan | None = None
     recent: deque[Frame] = deque(maxlen=2)
-    described = np.empty(0, np.uint8)
+    described = noted = np.empty(0, np.uint8)
+
+    def grey(frame: Frame) -> Image:
+        return frame.grey(frame.grid(region, GREY_PIXELS), region)
 
     def keep(scanned: Scan) -> None:
         nonlocal described
         frame = recent[-1]
-        size = fitted_shape(displayed_aspect(frame), KEYFRAME_MARGIN * pixels)[::-1]
-        before = [_grey(recent[0])] if len(scanned.times) > 1 else []
-        scanned.keyframes.append(Keyframe(len(scanned.times) - 1, frame.rgb(size), _grey(frame), before))
+        image = frame.rgb(frame.grid(region, round(KEYFRAME_MARGIN * pixels)), region)
+        before = [grey(recent[0])] if len(scanned.times) > 1 else []
+        scanned.keyframes.append(Keyframe(len(scanned.times) - 1, image, grey(frame), before))
         described = scanned.last
 
     def overdue(scanned: Scan, share: float) -> bool:
@@ -90,30 +100,32 @@ def scan(frames: Iterable[Frame], spacing: int, pixels: int) -> Iterator[Scan]:
         return scanned
 
     for frame in frames:
-        small = frame.grey(THUMBNAIL)
+        small = halve(fine := frame.grey((2 * THUMBNAIL[0], 2 * THUMBNAIL[1]), region))
         if scanned is None:
-            scanned = Scan(False, small, small)
-        elif cut := is_cut(scanned.last, small):
-            yield finished(scanned)
-            scanned = Scan(cut, small, small)
-        elif len(scanned.times) >= MOST_FRAMES or _is_full(scanned):
-            yield scanned
-            scanned = Scan(False, small, small)
+            scanned = Scan(small, small)
+        elif (cut := is_cut(scanned.last, small)) or len(scanned.times) >= MOST_FRAMES or _is_full(scanned):
+            yield finished(scanned) if cut else scanned
+            scanned = Scan(small, small)
+        else:
+            scanned.steps.append(changed_pixels(scanned.last, small))
         recent.append(frame)
         scanned.last = small
+        scanned.changed.append(not scanned.times or has_changed(noted, fine))
+        noted = fine if scanned.changed[-1] else noted
         scanned.times.append(np.nan if frame.time is None else frame.time)
-        scanned.lost.append(frame.lost)
-        scanned.packets.append(frame.packet)
         if scanned.keyframes and len(scanned.keyframes[-1].neighbours) < 2:
-            scanned.keyframes[-1].neighbours.append(_grey(frame))
-        if not scanned.keyframes or overdue(scanned, 1.0):
+            scanned.keyframes[-1].neighbours.append(grey(frame))
+        if not scanned.keyframes or overdue(scanned, 1.0) or _is_sudden(scanned):
             keep(scanned)
     if scanned is not None:
         yield finished(scanned)
 
 
-def _grey(frame: Frame) -> Image:
-    return frame.grey(fitted_shape(displayed_aspect(frame), GREY_PIXELS)[::-1])
+def _is_sudden(scanned: Scan) -> bool:
+    """Whether a part of a quiet picture has just changed, as in a time lapse or a burst of photos."""
+    *earlier, step = scanned.steps
+    usual = sorted(earlier)[2 * len(earlier) // 3] if earlier else np.inf
+    return bool(SUDDEN[0] * usual + SUDDEN[1] < step < scanned.last.size / 2)
 
 
 def _is_full(scanned: Scan) -> bool:

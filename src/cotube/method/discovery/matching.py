@@ -12,7 +12,7 @@ from cotube.config import ChoiceConfig, HierarchyConfig
 from cotube.method.cues.cosaliency import cosaliency
 from cotube.method.cues.features import Features, unpacked
 from cotube.method.cues.hierarchy import build_hierarchy, joins
-from cotube.method.discovery.choice import Choice, choose
+from cotube.method.discovery.choice import Choice, Witnesses, choose
 from cotube.method.discovery.layout import Layout, fit_layouts
 from cotube.method.discovery.segments import Summary
 from cotube.runtime.job import advance
@@ -38,7 +38,7 @@ class Match:
 
 def match_segments(
     summaries: Sequence[Summary],
-    videos: Integers,
+    witnesses: Witnesses,
     photos: Sequence[int],
     labelled: bool,
     features: Features,
@@ -48,19 +48,18 @@ def match_segments(
     """Return a match for each segment.
 
     Args:
-        videos: The video of each segment, numbered from 0.
         photos: The indices of the segments that are photos.
     """
     summaries, matches = list(summaries), [Match(unit(one.embeddings.mean(axis=0))) for one in summaries]
     shots = [one.candidates for one in summaries if one.candidates]
-    for index, verdict in enumerate(choose(shots, videos, choice, labelled=labelled) if shots else ()):
+    for index, verdict in enumerate(choose(shots, witnesses, choice, labelled=labelled) if shots else ()):
         own, best = summaries[index], verdict.best
         embedding = 0 * matches[index].embedding if best is None else shots[index].descriptors[best]
         matches[index] = Match(embedding, verdict)
         maps = own.maps * np.isin(np.asarray(own.members), verdict.chosen.nonzero())
         summaries[index] = replace(own, maps=maps, embeddings=np.tile(embedding, (len(maps), 1)))
-    if len(set(videos)) > 1 and hierarchy.neighbours:
-        _exchange(summaries, matches, videos, features, hierarchy, spread=labelled and bool(shots))
+    if witnesses.cameras.any() and hierarchy.neighbours:
+        _exchange(summaries, matches, witnesses.cameras, features, hierarchy, spread=labelled and bool(shots))
         if shots and len(photos) >= FEWEST_PHOTOS:
             _learn_layout([summaries[at] for at in photos], [matches[at] for at in photos])
     return matches

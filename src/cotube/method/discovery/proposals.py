@@ -9,9 +9,8 @@ import scipy
 
 from cotube.arrays import cropped, resized, unit
 from cotube.boxes import area, bounds, centre, from_fractions, iou, mask_box, size, suppressed
-from cotube.method.detector.fitting import Layers
 from cotube.method.segmentation.prompts import Answers, segment_box
-from cotube.networks.backbone import PATCH
+from cotube.networks.backbone import PATCH, Layers
 from cotube.networks.segmenter import Segmenter
 from cotube.runtime.job import advance
 from cotube.types import Floats, Image, Mask
@@ -24,8 +23,6 @@ POINTS = 3
 """The most that are tried in one blob, which may be several objects."""
 GRID = 8
 """The side, in patches, at which a crop is described."""
-MOVING = 0.2
-"""The steadiness up to which a camera moves, and has no background of its own."""
 SAME_BOX = 0.88
 RIM = 0.02
 """The share of a crop within which a box touches its side."""
@@ -34,15 +31,13 @@ FEATURES = (
     "votes",
     "consensus",
     "unsegmented",
-    "salient",
     "fill",
     "cut off",
     "at the edge",
     "contrast",
     "steadiness",
-    "photo",
     *(f"{cue} {part}" for cue in CUES for part in ("inside", "around")),
-    *(f"{cue} overlap" for cue in ("common", *BLOBS)),
+    *(f"{cue} overlap" for cue in BLOBS),
 )
 
 
@@ -64,7 +59,6 @@ class Blob:
     """A place that a cue points at."""
 
     box: Floats
-    strength: float = 1.0
     points: Sequence[Floats] = ()
     """(2,) places deep inside it."""
 
@@ -99,28 +93,23 @@ def propose(
     image: Image,
     cues: Mapping[str, Floats],
     pointed: Mapping[str, Sequence[Blob]],
-    whole: Mapping[str, float],
+    steadiness: float,
     layers: Layers,
     segmenter: Segmenter,
-) -> Proposals:
+) -> Proposals | None:
     """Segment each blob, and describe the distinct masks.
 
     Args:
         cues: Each of `CUES`, at any size.
         pointed: The blobs of the first cue, and of each in `BLOBS`.
-        whole: The features that concern the whole frame.
     """
     every = [blob for own in pointed.values() for blob in own]
     if not every:
-        return Proposals(
-            np.empty((0, 4), np.float32), np.empty((0, len(FEATURES)), np.float32), np.empty((0, 0))
-        )
+        return None
     maps = np.dstack([resized(cues[name], image.shape) for name in CUES])
     places = np.array([blob.box for blob in every])
     parts: list[tuple[Floats, Floats, dict[str, np.ndarray]]] = []
-    salient: list[int] = []
     for index in suppressed(places, np.zeros(len(places)), 0.7, np.inf):
-        salient += [sum(len(part[0]) for part in parts) + 1] if index < len(pointed["common"]) else []
         advance(0)
         box, points = every[index].box, every[index].points or [centre(every[index].box)]
         parts.append(
@@ -132,13 +121,10 @@ def propose(
             parts.append(_described(segment_box(image, box, segmenter, points), box, image, maps, layers))
     boxes, embeddings = (np.concatenate([part[side] for part in parts]) for side in (0, 1))
     columns = {name: np.concatenate([part[2][name] for part in parts]) for name in parts[0][2]}
-    columns |= {name: np.full(len(boxes), value) for name, value in whole.items()}
-    columns["salient"] = np.isin(np.arange(len(boxes)), salient)
-    for name, own in pointed.items():
-        others = np.array([blob.box for blob in own]).reshape(-1, 4)
-        columns[f"{name} overlap"] = (
-            iou(boxes[:, None], others) * np.sqrt([blob.strength for blob in own])
-        ).max(axis=1, initial=0)
+    columns["steadiness"] = np.full(len(boxes), steadiness)
+    for name in BLOBS:
+        others = np.array([blob.box for blob in pointed[name]]).reshape(-1, 4)
+        columns[f"{name} overlap"] = iou(boxes[:, None], others).max(axis=1, initial=0)
     features = np.column_stack([columns[name] for name in FEATURES]).astype(np.float32)
     return Proposals(boxes, features, embeddings.astype(np.float16))
 

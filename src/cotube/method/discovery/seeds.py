@@ -11,29 +11,29 @@ import numpy as np
 
 from cotube.arrays import unit
 from cotube.boxes import area, enclosing, inside, iou, suppressed
+from cotube.method.cues.change import MOVING
 from cotube.method.detector.samples import Sample
 from cotube.method.discovery.objectness import Objectness, fitted
 from cotube.method.discovery.pooling import Proposed
-from cotube.method.discovery.proposals import MOVING, Proposals
-from cotube.types import Floats, Integers, Mask
+from cotube.method.discovery.proposals import Proposals
+from cotube.types import Floats, Image, Mask
 
 OVERLAP, NESTING = 0.3, 0.6
+LIKENESS = 1
+"""The power with which a match in the other frames counts."""
 PEERS = 2
 """The best proposals of a frame, which those of other frames are compared with."""
-ROUNDS = 4
 ACTIVE, STILL = 0.4, 0.1
 """The change from which a fixed camera's proposal has its full say, and the share that a still one has."""
 TWINS, GROUP = 0.5, 0.35
 """The cosine between two objects of one kind, and the share of its worth that a mask around both keeps."""
-SEED, DOUBTFUL = 0.4, 0.2
+SEED, DOUBTFUL = 0.3, 0.15
 """Shares of a video's usual best worth: from which a mask is a seed, and from which it is no background."""
 LEAST_OBJECTNESS = 0.15
-MOVES = 0.5
-"""The motion cue from which the salient object moves as one against its surroundings."""
+STRIKING = 0.55
+"""The prominence from which something still is the object, where nothing moves in most of the videos."""
 BETTER = 0.15
-"""The lead in objectness by which a mask displaces a salient object that does not."""
-SAME_EXTENT = 0.75
-"""The IoU above which the segmenter may correct a salient object's box."""
+"""The lead in objectness by which a mask displaces a salient object that is not clear."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,34 +44,35 @@ class Seeds:
     salient: bool = False
     """Whether they are on its salient object."""
     clear: bool = False
-    """Whether that object also moves as one, or is in a photo, which cannot show that."""
+    """Whether that object is clear."""
 
 
 def seeds(videos: Sequence[Sequence[Proposed]], objectness: Objectness | None = None) -> list[Seeds]:
     """Return the seeds of each of a label's videos."""
     judge = objectness or fitted()
-    chances = {
-        one.proposals: judge(one.proposals) for own in videos for one in own if len(one.proposals.boxes)
-    }
+    chances = {one.proposals: judge(one.proposals) for own in videos for one in own if one.proposals}
     worths = _worths(chances)
     usual = np.median([worth.max() for worth in worths.values()] or 0)
-    found = []
+    found, quiet = [], _mean([len(own) == 1 and own[0].steadiness > MOVING for own in videos]) > 0.5
     for frames in videos:
-        own = [one.proposals for one in frames if one.proposals in chances]
-        moves = _mean([one["motion inside"][row] for one in own for row in _salient(one)[:1]]) > MOVES
-        photo = any(one["photo"][0] for one in own)
-        if _mean([one["steadiness"][0] for one in own]) <= MOVING and (
-            moves or photo or _lead(own, chances) < BETTER
-        ):
-            samples = _steady([Sample(one.jpeg, _salient_boxes(one.proposals)) for one in frames])
-            found.append(Seeds(samples, salient=True, clear=moves or photo))
+        clear = _mean([one.clear for one in frames if len(one.salient)]) >= 0.5
+        moving = _mean([one.steadiness for one in frames]) <= MOVING
+        resting = quiet and _mean([one.prominence for one in frames]) > STRIKING
+        if resting or (moving and (clear or _lead(frames, chances) < BETTER)):
+            samples = _steady([Sample(one.jpeg, one.salient) for one in frames])
+            found.append(Seeds(samples, salient=True, clear=clear))
             continue
-        peak, samples = max(np.median([worths[one].max() for one in own]), usual / 2), []
+        peak = max(
+            np.median([worths[one.proposals].max() for one in frames if one.proposals] or 0), usual / 2
+        )
+        samples = []
         for frame in frames:
-            one, nothing = frame.proposals, np.empty(0, np.float32)
-            distractor = (one["salience inside"] > 0.5) & (one["common inside"] < 0.05) & moves
-            eligible = ~distractor & (chances.get(one, nothing) >= LEAST_OBJECTNESS)
-            samples.append(_best_masks(frame, worths.get(one, nothing) * eligible / np.float32(peak)))
+            if one := frame.proposals:
+                distractor = (one["salience inside"] > 0.5) & (one["common inside"] < 0.05) & clear
+                eligible = ~distractor & (chances[one] >= LEAST_OBJECTNESS)
+                samples.append(_best_masks(frame.jpeg, one.boxes, worths[one] * eligible / np.float32(peak)))
+            else:
+                samples.append(Sample(frame.jpeg, frame.salient, partial=True))
         found.append(Seeds(samples))
     return found
 
@@ -81,7 +82,7 @@ def _mean(values: Sequence[float]) -> float:
 
 
 def _worths(chances: dict[Proposals, Floats]) -> dict[Proposals, Floats]:
-    """Weigh each proposal by how well it matches the likely objects of the other frames, over some rounds.
+    """Weigh each proposal by how well it matches the likely objects of the other frames.
 
     What a fixed camera shows unchanged has little say.
     """
@@ -92,17 +93,17 @@ def _worths(chances: dict[Proposals, Floats]) -> dict[Proposals, Floats]:
     own = {
         one: chance * np.where(_groups(one, chance, looks[one]), GROUP, 1) for one, chance in chances.items()
     }
-    worths = own
-    for _ in range(ROUNDS):
-        says = {one: worth * _activity(one) for one, worth in worths.items()}
-        best = {one: suppressed(one.boxes, say, OVERLAP, NESTING)[:PEERS] for one, say in says.items()}
-        peers = np.concatenate([looks[one][rows] for one, rows in best.items()])
-        say = np.concatenate([says[one][rows] for one, rows in best.items()])
-        peers *= say[:, None] / say.max()
-        starts, worths = np.cumsum([0, *map(len, best.values())])[:-1], {}
-        for index, one in enumerate(own):
-            matches = np.maximum.reduceat(looks[one] @ peers.T, starts, axis=1).clip(0)
-            worths[one] = own[one] * (np.delete(matches, index, axis=1).sum(axis=1) + 0.1) / len(own)
+    says = {one: worth * _activity(one) for one, worth in own.items()}
+    best = {one: suppressed(one.boxes, say, OVERLAP, NESTING)[:PEERS] for one, say in says.items()}
+    peers = np.concatenate([looks[one][rows] for one, rows in best.items()])
+    say = np.concatenate([says[one][rows] for one, rows in best.items()])
+    peers *= say[:, None] / say.max()
+    starts, worths = np.cumsum([0, *map(len, best.values())])[:-1], {}
+    for index, one in enumerate(own):
+        matches = np.maximum.reduceat(looks[one] @ peers.T, starts, axis=1).clip(0)
+        worths[one] = (
+            own[one] * ((np.delete(matches, index, axis=1).sum(axis=1) + 0.1) / len(own)) ** LIKENESS
+        )
     return worths
 
 
@@ -120,16 +121,6 @@ def _groups(proposals: Proposals, chance: Floats, looks: Floats) -> Mask:
     return np.any((holds.astype(np.float32) @ twins) * holds, axis=1)
 
 
-def _salient(proposals: Proposals) -> Integers:
-    """Return the rows of the salient instances' own boxes, the strongest first."""
-    return np.flatnonzero(proposals["salient"])
-
-
-def _salient_boxes(proposals: Proposals) -> Floats:
-    own, segmented = (proposals.boxes[_salient(proposals) - back] for back in (0, 1))
-    return np.where(iou(own, segmented)[:, None] > SAME_EXTENT, (own + segmented) / 2, own)
-
-
 def _steady(samples: list[Sample]) -> list[Sample]:
     """Doubt a keyframe that has more instances than those beside it, since its object may be in pieces."""
     counts = np.pad([len(one.boxes) for one in samples], 1, mode="reflect")
@@ -140,22 +131,22 @@ def _steady(samples: list[Sample]) -> list[Sample]:
     ]
 
 
-def _lead(frames: Sequence[Proposals], chances: dict[Proposals, Floats]) -> float:
+def _lead(frames: Sequence[Proposed], chances: dict[Proposals, Floats]) -> float:
     """Return by how much the best mask usually beats those that fit the salient object."""
     return _mean(
         [
-            chances[one].max() - chances[one][iou(one.boxes, one.boxes[row]) > 0.6].max(initial=0)
-            for one in frames
-            for row in _salient(one)[:1]
+            chances[one].max() - chances[one][iou(one.boxes, box) > 0.6].max(initial=0)
+            for frame in frames
+            if (one := frame.proposals)
+            for box in frame.salient[:1]
         ]
     )
 
 
-def _best_masks(frame: Proposed, worth: Floats) -> Sample:
+def _best_masks(jpeg: Image, boxes: Floats, worth: Floats) -> Sample:
     """Let each locally best mask take the mean of those that agree with it. Some instances may be missed."""
-    boxes = frame.proposals.boxes
     rows = suppressed(boxes, worth, OVERLAP, NESTING)
     rows = rows[worth[rows] >= DOUBTFUL]
     weights = (iou(boxes[rows, None], boxes) > 0.55) * worth**4
     means, sure = weights @ boxes / weights.sum(axis=1, keepdims=True), worth[rows] >= SEED
-    return Sample(frame.jpeg, means[sure], means[~sure], partial=True)
+    return Sample(jpeg, means[sure], means[~sure], partial=True)

@@ -6,15 +6,20 @@ from functools import cached_property
 import numpy as np
 
 from cotube.arrays import compressed, cropped, fitted_shape, resized
-from cotube.boxes import twice
+from cotube.boxes import area, from_fractions, mask_box, twice
+from cotube.method.cues.change import steadiness
 from cotube.method.cues.cosaliency import pass_up
 from cotube.method.cues.features import Features, View, packed, unpacked, warp_among
 from cotube.method.cues.hierarchy import Level, level_above
 from cotube.method.discovery.candidates import Candidates, find_candidates, salience
 from cotube.method.discovery.keyframes import Keyframe, Scan
 from cotube.runtime.job import advance
-from cotube.types import Floats, Image, Integers, Stretch
+from cotube.types import Floats, Image, Integers, Mask, Stretch
 from cotube.video.bars import picture_region
+from cotube.video.lenses import round_picture, without_rim
+
+SMALLEST_CELL = 4
+"""The fewest of a frame's pixels along the side of a patch. More patches would show nothing more."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +46,10 @@ class Segment:
     """(T,)"""
     region: Floats
     """The part of the frame that the keyframes show: all but the bars."""
+    disc: Mask | None
+    """The part of that region which a round picture fills."""
+    steadiness: float
+    """How fixed the camera is, from 0 to 1."""
     jpegs: list[Image]
     packed_descriptors: Image
     packed_cues: dict[str, np.ndarray]
@@ -48,7 +57,15 @@ class Segment:
     """(T, h, w), as in the summary."""
     level: Level
     """The first level of the hierarchy."""
-    summary: Summary
+    embeddings: Floats
+    maps: Floats
+    candidates: Candidates | None
+
+    @property
+    def summary(self) -> Summary:
+        top = self.level.representatives
+        members = None if self.members is None else self.members[top]
+        return Summary(self.embeddings, self.packed_descriptors[top], self.maps, self.candidates, members)
 
     @cached_property
     def descriptors(self) -> Floats:
@@ -66,10 +83,37 @@ class Segment:
         return edges[index] + 1, edges[index + 2]
 
 
-def describe(scanned: Scan, frame_size: Floats, features: Features, patches: int, branching: int) -> Segment:
+@dataclass(frozen=True, eq=False)
+class Framing:
+    """Where the picture is, within the region that was scanned."""
+
+    part: Floats
+    """In fractions."""
+    disc: Mask | None
+
+    @classmethod
+    def of(cls, scanned: Scan) -> "Framing":
+        greys = [keyframe.grey for keyframe in scanned.keyframes]
+        if len(scanned.times) > 1 and (disc := round_picture(greys)) is not None:
+            return cls(part := mask_box(disc), cls(part, None).applied(disc))
+        return cls(np.array(picture_region(greys)), None)
+
+    def applied(self, image: np.ndarray) -> np.ndarray:
+        return without_rim(cropped(image, np.rint(self.part * twice(image.shape[1::-1]))), self.disc)
+
+
+def describe(
+    scanned: Scan, framing: Framing, region: Floats, features: Features, patches: int, branching: int
+) -> Segment:
     """Give each keyframe descriptors and cues, and summarise them."""
-    part = np.array(picture_region([keyframe.grey for keyframe in scanned.keyframes]))
-    views = [_view(keyframe, part, features, patches) for keyframe in scanned.keyframes]
+    region = from_fractions(framing.part, region).astype(np.float32)
+    patches = min(patches, max(int(area(region)) // min(SMALLEST_CELL, features.cell) ** 2, 16))
+    cut = framing.applied
+    keyframes = [
+        Keyframe(one.number, cut(one.image), cut(one.grey), [*map(cut, one.neighbours)])
+        for one in scanned.keyframes
+    ]
+    views = [_view(keyframe, features, patches) for keyframe in keyframes]
     descriptors = np.stack([view.descriptors for view in views])
     cues = {name: np.stack([view.cues[name] for view in views]) for name in views[0].cues}
     salient = salience(cues)
@@ -77,32 +121,26 @@ def describe(scanned: Scan, frame_size: Floats, features: Features, patches: int
     level = level_above(embeddings, np.arange(len(views)), branching)
     maps = np.stack([*pass_up(level, dict(enumerate(salient)), warp_among(descriptors, features)).values()])
     candidates, members = find_candidates(descriptors, cues) if features.semantic else (None, None)
-    top = level.representatives
+    greys = [one.grey for one in keyframes] + (keyframes[0].neighbours if len(keyframes) == 1 else [])
     return Segment(
         len(scanned.times),
-        np.array([keyframe.number for keyframe in scanned.keyframes]),
-        (part * twice(frame_size)).astype(np.float32),
+        np.array([keyframe.number for keyframe in keyframes]),
+        region,
+        framing.disc,
+        steadiness(greys),
         [compressed(view.image) for view in views],
         packed(descriptors),
         {name: cue.astype(np.float16) for name, cue in cues.items()},
         members,
         level,
-        Summary(
-            embeddings[top],
-            packed(descriptors[top]),
-            maps,
-            candidates,
-            members if members is None else members[top],
-        ),
+        embeddings[level.representatives],
+        maps,
+        candidates,
     )
 
 
-def _view(keyframe: Keyframe, part: Floats, features: Features, patches: int) -> View:
-    def within(image: Image) -> Image:
-        return cropped(image, np.rint(part * twice(image.shape[1::-1])))
-
+def _view(keyframe: Keyframe, features: Features, patches: int) -> View:
     advance(0)
-    image = within(keyframe.image)
-    grid = fitted_shape(image.shape[1] / image.shape[0], patches)
-    grey, *neighbours = map(within, (keyframe.grey, *keyframe.neighbours))
-    return features.view(resized(image, [side * features.cell for side in grid]), grey, neighbours)
+    grid = fitted_shape(keyframe.image.shape[1] / keyframe.image.shape[0], patches)
+    image = resized(keyframe.image, [side * features.cell for side in grid])
+    return features.view(image, keyframe.grey, keyframe.neighbours)

@@ -103,6 +103,6 @@ def link(
     chances = np.interp(every, known, scores(np.array([one.features for one in found.values()]), boxes))
     filled = interpolated(every, known, boxes).astype(np.float32)
     at_edge = (np.abs(filled - [0, 0, *frame_size]) < 2).any(axis=1)
-    return Track(label, every, filled, chances.astype(np.float32))[
+    return Track(label, every, filled, chances.astype(np.float32), np.zeros(len(every), bool))[
         ~(at_edge & (area(filled) < SLIVER * np.median(area(boxes))))
     ]

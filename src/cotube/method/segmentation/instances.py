@@ -6,9 +6,8 @@ from itertools import combinations
 import numpy as np
 import scipy
 
-from cotube.arrays import resized
+from cotube.arrays import resized, unit
 from cotube.boxes import iou, mask_box
-from cotube.method.segmentation.twins import correspondence, split_by_motion, split_by_repetition
 from cotube.types import Floats, Integers, Mask
 
 TWINS_APART = 0.37
@@ -44,25 +43,14 @@ def raised(probability: Floats) -> Floats:
     return np.minimum(probability * (SURE / np.median(above)), 1) if len(above) else probability
 
 
-def find_instances(
-    probability: Floats, descriptors: Floats, salience: Floats, motion: Floats | None = None
-) -> list[Instance]:
-    """Divide an (h, w) map of the object into instances, the strongest first.
-
-    Args:
-        motion: The raw motion cue, which parts an instance from a still one that it passes.
-    """
+def find_instances(probability: Floats, descriptors: Floats, salience: Floats) -> list[Instance]:
+    """Divide an (h, w) map of the object into instances, the strongest first."""
     pieces = _pieces(probability)
     owner = np.arange(len(pieces))
     for first, second in combinations(range(len(pieces)), 2):
         if owner[first] != owner[second] and _one_instance(pieces[first], pieces[second], descriptors):
             owner[owner == owner[second]] = owner[first]
     masks = [pieces[owner == label].any(axis=0) for label in np.unique(owner)]
-    if motion is not None:
-        masks = [
-            part for mask in masks for part in split_by_motion(mask, motion - np.median(motion), descriptors)
-        ]
-    masks = [part for mask in masks for part in split_by_repetition(mask, descriptors)]
     found = [Instance(mask, np.mean(mask * salience**2)) for mask in masks]
     return sorted(found, key=lambda instance: -instance.strength)
 
@@ -112,3 +100,13 @@ def _one_instance(larger: Mask, smaller: Mask, descriptors: Floats) -> bool:
         return alike < TWINS_APART
     contact = np.sum(scipy.ndimage.binary_dilation(larger) & smaller) / smaller.sum() ** 0.5
     return bool(alike < np.interp(contact, NECK, TWINS_TOUCHING) or smaller.sum() < TWIN_SIZE * larger.sum())
+
+
+def correspondence(first: Floats, second: Floats) -> float:
+    """Score how well the parts of the smaller set of (N, D) descriptors recur in the larger.
+
+    Each set is centred on its own mean first. Two horses then match head to head and leg to leg,
+    while the two halves of one horse, which are just as alike on average, do not.
+    """
+    small, large = (unit(part - part.mean(axis=0)) for part in sorted((first, second), key=len))
+    return float((small @ large.T).max(axis=1).mean())

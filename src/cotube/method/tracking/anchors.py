@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import scipy
 
-from cotube.boxes import iou
-from cotube.method.detector.detection import APPEARANCE
-from cotube.method.tracking.sampling import Observations, Observed
+from cotube.boxes import iou, twice
+from cotube.method.tracking.observations import Observations, Observed
 from cotube.types import Floats, Hint, Mask
 
 SAME_INSTANCE = 0.2
@@ -24,6 +23,8 @@ class Anchored:
     """(K, 4) each detection's hinted box, or NaN."""
     denied: Mask
     """(K,) whether a hint says that there is no such object."""
+    names: np.ndarray
+    """(K,) the individual that a hint says it is, or an empty text."""
 
     @property
     def hinted(self) -> Mask:
@@ -32,26 +33,49 @@ class Anchored:
 
 def anchored(seen: Observations, hints: Mapping[int, Hint]) -> Anchored:
     """Pair the hinted boxes with the detections of their frames, and add those that the detector missed."""
-    found = seen.found
-    given, denied = np.full_like(found.boxes, np.nan), np.zeros(len(found.boxes), bool)
-    missed, frames = [np.empty((0, 4), np.float32)], []
-    for frame in filter(hints.__contains__, seen.frames.tolist()):
-        boxes, rows = hints[frame].boxes, np.arange(*np.searchsorted(found.frames, [frame, frame + 1]))
-        overlaps = iou(boxes[:, None], found.boxes[rows])
-        gains = overlaps * (overlaps > SAME_INSTANCE) * np.sqrt(found.scores[rows])
+    hints = {frame: hint for frame, hint in hints.items() if seen.frames[0] <= frame <= seen.frames[-1]}
+    looked, parts = np.union1d(seen.frames, np.array(list(hints), int)), []
+    for frame, hint in hints.items():
+        found = _carried_to(frame, seen)
+        overlaps = iou(hint.boxes[:, None], found.boxes)
+        gains = overlaps * (overlaps > SAME_INSTANCE) * np.sqrt(found.scores)
         ours, theirs = scipy.optimize.linear_sum_assignment(gains, maximize=True)
         ours, theirs = (side[gains[ours, theirs] > 0] for side in (ours, theirs))
-        given[rows[theirs]] = boxes[ours]
-        denied[np.delete(rows, theirs)] = not hints[frame].partial
-        missed.append(np.delete(boxes, ours, axis=0))
-        frames += [frame] * len(missed[-1])
-    boxes, count = np.concatenate(missed), len(frames)
-    unknown = np.zeros((count, len(APPEARANCE)), np.float32)
-    added = Observed(
-        boxes, np.ones(count, np.float32), unknown, np.full(count, np.nan), np.array(frames, int)
+        missed = np.delete(np.arange(len(hint.boxes)), ours)
+        added = Observed.bare(
+            frame, hint.boxes[missed], np.ones(len(missed), np.float32), found.paths.shape[1]
+        )
+        rows, order = np.append(theirs, len(found.boxes) + np.arange(len(missed))), np.append(ours, missed)
+        given, denied, names = _unhinted(found := Observed.joined([found, added]))
+        denied[:] = not hint.partial
+        given[rows], denied[rows], names[rows] = hint.boxes[order], False, np.array(hint.names, object)[order]
+        found.scores[rows] = 1
+        parts.append((found, given, denied, names))
+    rest = seen.found[~np.isin(seen.found.frames, list(hints))]
+    every, *columns = zip((rest, *_unhinted(rest)), *parts, strict=True)
+    order = np.argsort((found := Observed.joined(every)).frames, kind="stable")
+    unexplained = np.interp(looked, seen.frames, seen.unexplained).astype(np.float32)
+    return Anchored(
+        Observations(looked, found[order], unexplained), *(np.concatenate(x)[order] for x in columns)
     )
-    found = replace(found, scores=np.where(np.isnan(given[:, 0]), found.scores, 1))
-    found = Observations.joined([Observations(seen.frames, own) for own in (found, added)]).found
-    order = np.argsort(found.frames, kind="stable")
-    given, denied = np.vstack([given, boxes])[order], np.append(denied, np.zeros(count, bool))[order]
-    return Anchored(Observations(seen.frames, found[order]), given, denied)
+
+
+def _unhinted(found: Observed) -> tuple[Floats, Mask, np.ndarray]:
+    count = len(found.boxes)
+    return np.full((count, 4), np.nan, np.float32), np.zeros(count, bool), np.full(count, "", object)
+
+
+def _carried_to(frame: int, seen: Observations) -> Observed:
+    """Return the detections of the last frame that was looked at, where the flow has taken them."""
+    before = int(seen.frames[np.searchsorted(seen.frames, frame, "right") - 1])
+    found = seen.found[np.arange(*np.searchsorted(seen.found.frames, [before, before + 1]))]
+    if before == frame:
+        return found
+    shifts = found.carried(frame - before)
+    later = (np.arange(found.paths.shape[1]) + frame - before).clip(max=found.paths.shape[1] - 1)
+    return replace(
+        found,
+        boxes=found.boxes + twice(shifts),
+        frames=found.frames + frame - before,
+        paths=found.paths[:, later] - shifts[:, None],
+    )

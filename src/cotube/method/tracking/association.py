@@ -1,95 +1,109 @@
-"""Link a shot's detections into tracklets, by motion and appearance."""
+"""Link a shot's detections into tracklets by motion and appearance, and cut them where in doubt."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from itertools import pairwise
 
 import numpy as np
 import scipy
 
 from cotube.arrays import unit
 from cotube.boxes import centre, extent, size
-from cotube.method.tracking.sampling import Observations
+from cotube.method.tracking.observations import Observations, Observed
 from cotube.types import Floats, Integers
 
 STARTING = 0.3
 """The score from which a detection is matched first, and can start a tracklet."""
-LOST = 2.0
-"""Seconds for which a tracklet waits for its instance."""
 REACH, DRIFT = 0.3, 1.2
 """The usual miss of a predicted centre, in the box's own size: at once, and in addition after a second."""
-RESHAPING, UNLIKE, ABSENCE = 1.5, 3.0, 0.7
-"""The cost of an e-fold change in size, of unrelated appearance, and of the log of the frames missed."""
+COASTING = 1.0
+"""The seconds for which an unseen instance is expected to keep its velocity."""
+RESHAPING, UNLIKE, RECOLOURED = 1.5, 3.0, 0.03
+"""The cost of an e-fold change in size, of unrelated appearance, and of one level of Lab."""
 GATE = 3.5
 """The cost from which a link is not made."""
+CLEAR = 0.7
+"""The lead over the next best link without which a tracklet is cut."""
 PREFERENCE = 2
 """The power of its score by which a detection is preferred."""
-MEMORY = 0.6
-"""The share of a tracklet's velocity and appearance that a new detection leaves as it was."""
+RECENT, KNOWN = 4, 30
+"""The detections that give a tracklet's velocity, and its appearance."""
+FLOW = 0.5
+"""The weight of optical flow against that velocity."""
 
 
-@dataclass(eq=False)
-class _Tracklet:
-    rows: list[int]
-    step: int
-    time: float
-    box: Floats
-    velocity: Floats
+@dataclass(frozen=True, eq=False)
+class Ends:
+    """Where some tracklets begin, or where they end."""
+
+    times: np.ndarray
+    boxes: Floats
+    velocities: Floats
+    """Of their centres, a second."""
     appearance: Floats
+    colours: Floats
+
+    def __getitem__(self, rows: object) -> "Ends":
+        return Ends(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    @classmethod
+    def of(cls, tracklets: list[Integers], found: Observed, rate: float) -> "Ends":
+        """Describe the last row of each. Reverse them to describe where they begin."""
+        rows = np.array([one[np.arange(len(one) - KNOWN, len(one)).clip(0)] for one in tracklets], int)
+        rows = rows.reshape(-1, KNOWN)
+        last, earlier = rows[:, -1], rows[:, -RECENT]
+        seconds = ((found.frames[last] - found.frames[earlier]) / rate)[:, None]
+        velocities = (centre(found.boxes[last]) - centre(found.boxes[earlier])) / np.where(
+            seconds, seconds, 1
+        )
+        weights = found.scores[rows] ** 2 * found.appearance[rows].any(axis=2)
+        weights[:, :-1] *= rows[:, :-1] != rows[:, 1:]
+        weights = (weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-9))[..., None]
+        appearance, colours = ((weights * own[rows]).sum(axis=1) for own in (found.appearance, found.colours))
+        velocities = np.where(seconds, velocities, found.paths[last, 0] * rate)
+        return cls(found.frames[last] / rate, found.boxes[last], velocities, unit(appearance), colours)
+
+
+def costs(earlier: Ends, later: Ends, shifts: Floats) -> Floats:
+    """Return the cost of linking ends to beginnings, which are expected to lie so far from them."""
+    waited = later.times - earlier.times
+    old, new = np.broadcast_arrays(earlier.boxes, later.boxes)
+    scale = (np.maximum(extent(old), extent(new)) + np.maximum(size(old), size(new))[..., None]) / 2
+    miss = np.linalg.norm((centre(old) + shifts - centre(new)) / np.maximum(scale, 1), axis=-1)
+    reshaped = np.abs(np.log(np.maximum(extent(old), 1) / np.maximum(extent(new), 1))).mean(axis=-1)
+    unlike = UNLIKE * (1 - (earlier.appearance * later.appearance).sum(axis=-1))
+    unlike += RECOLOURED * np.abs(earlier.colours - later.colours).max(axis=-1)
+    both_seen = earlier.appearance.any(axis=-1) & later.appearance.any(axis=-1)
+    return miss / (REACH + DRIFT * np.minimum(waited, COASTING)) + RESHAPING * reshaped + unlike * both_seen
 
 
 def associate(seen: Observations, rate: float) -> list[Integers]:
-    """Return each tracklet's rows of the detections, in order. No row is in two.
-
-    Args:
-        rate: Frames a second.
-    """
-    found, tracklets = seen.found, []
-    live: list[_Tracklet] = []
-    edges = np.searchsorted(found.frames, seen.frames[1:])
-    for step, (time, rows) in enumerate(
-        zip(seen.frames / rate, np.split(np.arange(len(found.frames)), edges), strict=True)
-    ):
-        live = [one for one in live if time - one.time <= LOST or one.step == step - 1]
-        sure = found.scores[rows] >= STARTING
-        for group, starts in (rows[sure], True), (rows[~sure], False):
-            waiting = [one for one in live if one.step < step and (starts or one.step >= step - 2)]
-            costs = _costs(waiting, found.boxes[group], found.appearance[group], step, time)
-            gains = np.maximum(GATE - costs, 0) * found.scores[group] ** PREFERENCE
-            pairs = zip(*scipy.optimize.linear_sum_assignment(gains, maximize=True), strict=True)
-            owners = {int(new): waiting[old] for old, new in pairs if costs[old, new] < GATE}
-            for index, row in enumerate(group.tolist()):
-                box, appearance = found.boxes[row], found.appearance[row]
-                if index in owners:
-                    _extend(owners[index], row, step, time, box, appearance)
-                elif starts:
-                    live.append(_Tracklet([row], step, time, box, np.zeros(2, np.float32), appearance))
-                    tracklets.append(live[-1])
-    return [np.array(one.rows) for one in tracklets]
-
-
-def _costs(tracklets: list[_Tracklet], boxes: Floats, appearance: Floats, step: int, time: float) -> Floats:
-    if not tracklets:
-        return np.empty((0, len(boxes)), np.float32)
-    old, velocity, looks, steps, times = (
-        np.array([getattr(one, name) for one in tracklets])[:, None]
-        for name in ("box", "velocity", "appearance", "step", "time")
-    )
-    waited = time - times
-    scale = (np.maximum(extent(old), extent(boxes)) + np.maximum(size(old), size(boxes))[..., None]) / 2
-    miss = np.linalg.norm((centre(old) + velocity * waited[..., None] - centre(boxes)) / scale, axis=2)
-    reshaped = np.abs(np.log(np.maximum(extent(old), 1) / np.maximum(extent(boxes), 1))).mean(axis=2)
-    unlike = 1 - (looks * appearance).sum(axis=2)
-    return (
-        miss / (REACH + DRIFT * waited)
-        + RESHAPING * reshaped
-        + UNLIKE * unlike
-        + ABSENCE * np.log(step - steps)
-    )
-
-
-def _extend(tracklet: _Tracklet, row: int, step: int, time: float, box: Floats, appearance: Floats) -> None:
-    memory = min(MEMORY, 1 - 1 / len(tracklet.rows))
-    velocity = (centre(box) - centre(tracklet.box)) / (time - tracklet.time)
-    tracklet.velocity = memory * tracklet.velocity + (1 - memory) * velocity
-    tracklet.appearance = unit(MEMORY * tracklet.appearance + (1 - MEMORY) * appearance)
-    tracklet.rows.append(row)
-    tracklet.step, tracklet.time, tracklet.box = step, time, box
+    """Return each tracklet's rows of the detections, on consecutive frames that were looked at."""
+    found = seen.found
+    pieces: list[list[int]] = []
+    live: list[tuple[list[int], list[int]]] = []  # All rows so far, and those since the last cut.
+    edges = [*np.searchsorted(found.frames, seen.frames), len(found.frames)]
+    singles = Ends(found.frames / rate, found.boxes, found.paths[:, 0], found.appearance, found.colours)
+    for gap, bounds in zip(np.diff(seen.frames, prepend=0).tolist(), pairwise(edges), strict=True):
+        rows = np.arange(*bounds)
+        ends = Ends.of([np.array(history[-KNOWN:]) for history, _ in live], found, rate)
+        flow = found[np.array([history[-1] for history, _ in live], int)].carried(gap)
+        shifts = FLOW * flow + (1 - FLOW) * ends.velocities * min(gap / rate, COASTING)
+        table = costs(ends[:, None], singles[rows], shifts[:, None])
+        gains = np.maximum(GATE - table, 0) * found.scores[rows] ** PREFERENCE
+        pairs = zip(*scipy.optimize.linear_sum_assignment(gains, maximize=True), strict=True)
+        owners = {int(new): old for old, new in pairs if table[old, new] < GATE}
+        sure, following = found.scores[rows] >= STARTING, live[:0]
+        for new, row in enumerate(rows.tolist()):
+            history, piece = live[owners[new]] if new in owners else ([], [])
+            if history:
+                old = owners[new]
+                rivals = np.append(
+                    np.delete(table[:, new], old), np.delete(np.where(sure, table[old], np.inf), new)
+                )
+                piece = piece if rivals.min(initial=np.inf) > table[old, new] + CLEAR else []
+            if history or sure[new]:
+                pieces += [] if piece else [piece]
+                piece.append(row)
+                following.append(([*history[-KNOWN:], row], piece))
+        live = following
+    return [np.array(piece) for piece in pieces]

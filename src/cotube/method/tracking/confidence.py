@@ -1,43 +1,123 @@
-"""Estimate the chance that a box is right, from features that need no truth.
+"""The chance that a box is right, and that a frame misses no instance, from features that need no truth.
 
-The weights are set by hand, and are not calibrated.
+`benchmarks/fit_confidence.py` fits the weights in confidence.json.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
+import scipy
 
-from cotube.arrays import sigmoid
-from cotube.method.tracking.sampling import Observed
-from cotube.types import Floats, Integers
+from cotube.boxes import area, extent, inside, iou, size
+from cotube.method.cues.change import MOVING
+from cotube.method.tracking.linking import Linked
+from cotube.method.tracking.observations import Observations
+from cotube.method.tracking.tracks import Track, stacked
+from cotube.types import Floats
 
-WEIGHTS = {
-    "bias": -3.0,
-    "the detector's score": 4.0,
-    "the track's mean score": 3.0,
-    "the refiner's agreement": 2.0,
-    "log seconds in view": 0.2,
-}
+Features = dict[str, np.ndarray]
+
 USUAL_AGREEMENT = 0.65
+ACTIVE = 0.3, 0.02
+"""The change inside a box, and its motion in sizes a frame, from which it clearly moves."""
+NEARBY = 1.0
+"""The seconds over which a frame's number of boxes is compared."""
 
 
-def confidence_features(
-    found: Observed, strength: np.ndarray, looked: Integers, frames: Integers, rate: float
-) -> Floats:
-    """Return the (T, F) features of `WEIGHTS` on a track's frames.
+def box_features(linked: Sequence[Linked], region: Floats, rate: float, taught: bool) -> list[Features]:
+    """Return the features of each of one model's tracks in a shot, on each of its frames."""
+    activities = [_activity(one) for one in linked]
+    liveliest = max((own.mean() for own in activities), default=0)
+    largest = max((np.median(size(one.track.boxes)) * one.strength.mean() for one in linked), default=1)
+    features = []
+    for one, activity, crowding in zip(
+        linked, activities, _crowding([one.track for one in linked]), strict=True
+    ):
+        found, frames, boxes = one.found, one.track.frames, one.track.boxes
+        agreement = _along(one, found.measure("agreement"), USUAL_AGREEMENT)
+        fixed = _along(one, found.measure("steadiness"), 0) > MOVING
+        sides = np.log(np.maximum(extent(boxes), 1))
+        usual = scipy.ndimage.median_filter(
+            sides, (min(round(rate) | 1, 2 * len(sides) - 1), 1), mode="reflect"
+        )
+        own = {
+            "the detector's score": one.strength,
+            "the track's mean score": one.strength.mean(),
+            "the refiner's agreement": agreement,
+            "the track's mean agreement": agreement.mean(),
+            "contrast with its surroundings": _along(one, found.measure("contrast"), 0.8).mean(),
+            "salience in the picture": _along(one, found.measure("salience"), 0.8).mean(),
+            "it moves": _along(one, activity, 0),
+            "the track moves": activity.mean() * (not taught),
+            "another track moves more": (liveliest - activity.mean()) * (not taught),
+            "change goes on around it": _along(one, found.measure("change around"), 0),
+            "a fixed camera": fixed,
+            "another track is larger": np.log(np.median(size(boxes)) * one.strength.mean() / largest + 0.05),
+            "its size is unusual": np.abs(sides - usual).sum(axis=1).clip(max=1),
+            "it lies in another box": crowding,
+            "it is at the edge": (np.abs(boxes - region) < 0.01 * size(region)).any(axis=1),
+            "log seconds in view": np.log(np.clip(len(frames) / rate, 0.2, 5)),
+            "it is alone": len(linked) == 1,
+            "drawn boxes taught the model": taught,
+            "a hint confirms the track": one.hinted,
+        }
+        features.append(dict(zip(own, np.broadcast_arrays(*own.values()), strict=True)))
+    return features
 
-    Args:
-        strength: The detector's score on each of the frames that were `looked` at.
-    """
-    agreement = np.interp(frames, found.frames, np.nan_to_num(found.agreement - USUAL_AGREEMENT))
-    columns = (
-        1,
-        np.interp(frames, looked, strength),
-        strength.mean(),
-        agreement,
-        np.log(min(len(frames) / rate, 5)),
+
+def _along(one: Linked, values: Floats, usual: float) -> np.ndarray:
+    """Interpolate a measure, which some detections lack, to every frame of a track."""
+    known = ~np.isnan(values)
+    frames = one.track.frames
+    return (
+        np.interp(frames, one.found.frames[known], values[known])
+        if known.any()
+        else np.full(len(frames), usual)
     )
-    return np.column_stack(np.broadcast_arrays(*columns)).astype(np.float32)
 
 
-def scores(features: Floats) -> Floats:
-    """Return the chance that each box has an IoU above 0.5 with an object. Only a hint scores 1."""
-    return np.minimum(sigmoid(features @ list(WEIGHTS.values())), np.float32(0.999))
+def _activity(one: Linked) -> Floats:
+    change, motion = (np.nan_to_num(one.found.measure(name)) for name in ("change inside", "motion"))
+    fixed = one.found.measure("steadiness") > MOVING
+    return np.minimum(np.where(fixed, change / ACTIVE[0], motion / ACTIVE[1]), 1)
+
+
+def _crowding(tracks: Sequence[Track]) -> list[np.ndarray]:
+    """Return the most that each box shares with another of its frame, as a share of the smaller."""
+    boxes, by_frame, ends = stacked(tracks)
+    shares = np.zeros(len(boxes))
+    for rows in (rows for rows in by_frame.values() if len(rows) > 1):
+        within = inside(boxes[rows, None], boxes[rows]) * ~np.eye(len(rows), dtype=bool)
+        shares[rows] = np.maximum(within, within.T).max(axis=1)
+    return np.split(shares, ends)[:-1]
+
+
+def frame_features(tracks: Sequence[Track], seen: Observations, rate: float, taught: bool) -> Features:
+    """Return the features of each frame from the first to the last that one model looked at."""
+    frames, found = np.arange(seen.frames[0], seen.frames[-1] + 1), seen.found
+    boxes, by_frame, _ = stacked(tracks)
+    counts = np.array([len(by_frame.get(frame, ())) for frame in frames.tolist()])
+    strays = np.zeros(len(seen.frames))
+    for index, frame in enumerate(seen.frames.tolist()):
+        rows = np.arange(*np.searchsorted(found.frames, [frame, frame + 1]))
+        apart = iou(found.boxes[rows, None], boxes[by_frame.get(frame, [])]).max(axis=1, initial=0) < 0.4
+        strays[index] = found.scores[rows[apart]].sum()
+    usual = (
+        np.median(area(boxes)) if len(boxes) else np.median(area(found.boxes)) if len(found.boxes) else 400
+    )
+    window, longer = (2 * round(seconds * rate) + 1 for seconds in (NEARBY, 4 * NEARBY))
+    own = {
+        "detections without a track": np.interp(frames, seen.frames, np.sqrt(strays)),
+        "the same, in the whole shot": np.sqrt(strays).mean(),
+        "change outside the boxes": np.interp(
+            frames, seen.frames, np.sqrt(np.minimum(seen.unexplained / usual, 1))
+        ),
+        "log boxes": np.log(np.maximum(counts, 1)),
+        "no box": counts == 0,
+        "more boxes nearby": scipy.ndimage.maximum_filter1d(counts, window) > counts,
+        "more boxes as a rule": (scipy.ndimage.uniform_filter1d(1.0 * counts, longer) - counts).clip(0, 1),
+        "the boxes' mean score": np.concatenate([[0.5], *(one.scores for one in tracks)]).mean()
+        * (counts > 0),
+        "drawn boxes taught the model": taught,
+    }
+    return dict(zip(own, np.broadcast_arrays(*own.values()), strict=True))

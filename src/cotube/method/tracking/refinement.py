@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from cotube.boxes import area, bounds, clipped, extent, iou, padded, to_fractions, twice
-from cotube.method.detector.detection import Detections, Refiner
+from cotube.boxes import bounds, clipped, extent, iou, padded, to_fractions, twice
+from cotube.method.detector.detection import Refiner
 from cotube.method.detector.samples import Sample
 from cotube.method.networks import Networks
 from cotube.method.segmentation.crops import MARGIN, LinearModel, box_on_crop, view_around
@@ -15,7 +15,7 @@ from cotube.method.segmentation.prompts import segment_box
 from cotube.runtime.job import advance
 from cotube.types import Floats, Image
 
-FITTED, TRIED = 32, 10
+FITTED, TRIED = 24, 10
 """The most boxes that the linear model is fitted to, and that each means is tried on."""
 JITTER = 0.07
 """How far a side of the detector's box usually strays, as a share of the box."""
@@ -25,55 +25,48 @@ AGREEMENT = 0.35, 0.6
 """The same, of its agreement with one box."""
 FULL = 0.9
 """The share of the way that a box then moves."""
-WORTH_REFINING = 0.2
-"""The least score."""
 
 
-def calibrate(samples: Sequence[Sample], networks: Networks) -> Refiner:
-    """Try the segmenter and a linear model on the heaviest samples' boxes, a little displaced."""
-    heaviest = max(sample.weight for sample in samples if len(sample.boxes))
-    every = [(sample, box) for sample in samples for box in sample.boxes]
-    pairs = _spread([pair for pair in every if pair[0].weight == heaviest], TRIED)
-    given = np.array([box for _, box in pairs])
-    rough = given + np.random.default_rng(0).normal(0, JITTER, given.shape) * twice(extent(given))
-    rough = rough.astype(np.float32)
-    tried = []
-    for linear in None, _linear_model(_spread(every, FITTED), networks):
-        refiner = Refiner(linear, np.zeros(2, np.float32), FULL)
-        found = np.array(
-            [
-                _tightened(one.image, box, refiner, networks)[0]
-                for (one, _), box in zip(pairs, rough, strict=True)
-            ]
-        )
-        padding = np.median(extent(given) / np.maximum(extent(found), 1) - 1, axis=0).clip(-0.5, 2) / 2
-        fit = iou(padded(found, padding), given).mean()
-        tried.append(
-            (
-                fit,
-                replace(
-                    refiner, padding=padding.astype(np.float32), share=float(np.interp(fit, FIT, (0, FULL)))
-                ),
-            )
-        )
-    return max(tried, key=lambda pair: pair[0])[1]
+def plain_refiner(trust: float) -> Refiner:
+    """Return the segmenter's outline as it is, trusted from 0 to 1."""
+    return Refiner(None, np.zeros(2, np.float32), trust * FULL)
 
 
-def _spread(pairs: list[tuple[Sample, Floats]], most: int) -> list[tuple[Sample, Floats]]:
-    return pairs[:: -(-len(pairs) // most)]
-
-
-def _linear_model(pairs: Sequence[tuple[Sample, Floats]], networks: Networks) -> LinearModel:
+def linear_refiner(samples: Sequence[Sample], networks: Networks) -> Refiner:
+    """Return the outline of a linear model, which is fitted to crops around the samples' boxes."""
     descriptors, targets = [], []
-    for sample, box in pairs:
+    for sample, box in _spread(samples, FITTED):
         advance(0)
         view, region = view_around(sample.image, box, networks.features, 2 * MARGIN)
         descriptors.append(view.descriptors.reshape(-1, view.descriptors.shape[-1]))
         targets.append(pointed_at(view.descriptors, to_fractions(sample.boxes, region)).ravel() > 0.5)
-    return LinearModel.fit(np.concatenate(descriptors), np.concatenate(targets))
+    linear = LinearModel.fit(np.concatenate(descriptors), np.concatenate(targets))
+    return replace(plain_refiner(1), linear=linear, share=1.0)
 
 
-def _tightened(image: Image, box: Floats, refiner: Refiner, networks: Networks) -> tuple[Floats, float]:
+def calibrate(samples: Sequence[Sample], networks: Networks) -> Refiner:
+    """Try the segmenter and a linear model on drawn boxes, a little displaced, and return the better."""
+    pairs = _spread(samples, TRIED)
+    given = np.array([box for _, box in pairs])
+    rough = given + np.random.default_rng(0).normal(0, JITTER, given.shape) * twice(extent(given))
+    tried = {}
+    for refiner in plain_refiner(1), linear_refiner(samples, networks):
+        asked = zip(pairs, rough.astype(np.float32), strict=True)
+        found = np.array([_outlined(one.image, box, refiner, networks)[0] for (one, _), box in asked])
+        padding = np.median(extent(given) / np.maximum(extent(found), 1) - 1, axis=0).clip(-0.5, 2) / 2
+        fit = iou(padded(found, padding), given).mean()
+        tried[fit] = Refiner(
+            refiner.linear, padding.astype(np.float32), float(np.interp(fit, FIT, (0, FULL)))
+        )
+    return tried[max(tried)]
+
+
+def _spread(samples: Sequence[Sample], most: int) -> list[tuple[Sample, Floats]]:
+    pairs = [(sample, box) for sample in samples for box in sample.boxes]
+    return pairs[:: -(-len(pairs) // most)]
+
+
+def _outlined(image: Image, box: Floats, refiner: Refiner, networks: Networks) -> tuple[Floats, float]:
     """Return the box that the refiner's means gives, and how well that bears the given one out."""
     advance(0)
     if refiner.linear is None:
@@ -83,15 +76,12 @@ def _tightened(image: Image, box: Floats, refiner: Refiner, networks: Networks) 
     return (box, 0.0) if found is None else (found, float(iou(found, box)))
 
 
-def refine(
-    image: Image, found: Detections, refiner: Refiner, networks: Networks, most: int
-) -> tuple[Floats, Floats]:
-    """Return the boxes with the `most` prominent tightened, and the agreement with each, or NaN."""
-    boxes, agreement = found.boxes.copy(), np.full(len(found.boxes), np.nan, np.float32)
-    worthy = np.flatnonzero((found.scores >= WORTH_REFINING) & (refiner.share > 0))
-    for row in worthy[np.argsort(-area(boxes[worthy]) * found.scores[worthy] ** 2, kind="stable")[:most]]:
-        unpadded = padded(boxes[row], (1 / (1 + 2 * refiner.padding) - 1) / 2)
-        tight, agreement[row] = _tightened(image, unpadded, refiner, networks)
-        share = np.interp(agreement[row], AGREEMENT, (0, refiner.share))
-        boxes[row] += share * (padded(tight, refiner.padding) - boxes[row])
-    return clipped(boxes, bounds(image)), agreement
+def tightened(image: Image, box: Floats, refiner: Refiner, networks: Networks) -> tuple[Floats, float]:
+    """Return a box moved towards its outline, and their agreement. That is NaN without a refiner."""
+    if not refiner.share:
+        return box, np.nan
+    tight, agreement = _outlined(
+        image, padded(box, (1 / (1 + 2 * refiner.padding) - 1) / 2), refiner, networks
+    )
+    share = np.interp(agreement, AGREEMENT, (0, refiner.share))
+    return clipped(box + share * (padded(tight, refiner.padding) - box), bounds(image)), agreement

@@ -1,110 +1,164 @@
-"""Run the detector on as few of a segment's frames as its motion allows."""
+"""Run the detector on as few of a segment's frames as its motion allows, and follow the boxes between."""
 
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
+import cv2
 import numpy as np
+import scipy
 
-from cotube.boxes import iou, padded
-from cotube.method.detector.detection import Detections, Detector, Model
+from cotube.arrays import resized
+from cotube.boxes import area, bounds, extent, iou, padded, size, twice
+from cotube.method.cues.change import MOVING, Background, steadiness
 from cotube.method.discovery.keyframes import USUAL_RATE
-from cotube.method.networks import Networks
-from cotube.method.tracking.pictures import picture, to_frame
-from cotube.method.tracking.refinement import refine
-from cotube.types import Floats, Integers
+from cotube.method.segmentation.prompts import whole_pixels
+from cotube.method.tracking.observations import Observations, Observed
+from cotube.method.tracking.pictures import to_picture
+from cotube.method.tracking.propagation import carried
+from cotube.runtime.job import advance
+from cotube.types import Floats, Image, Mask
 from cotube.video import Frame
 
-SURE = 0.5
-"""The score from which a detection must have a counterpart on the next frame that is looked at."""
+SURE, FAINT = 0.5, 0.3
+"""The scores from which a detection must have a counterpart on the next frame, and explains a change."""
 STEADY, ROOM = 0.5, 0.25
 """The least IoU with that counterpart, once both are padded by this share."""
-CHEAP = (500, 1500), (0.6, 1)
-"""The finest scales at which detections are closest and furthest apart, and those shares of the setting."""
 MOST_UNSTEADY = 0.34
 """The share of the sure detections that may lack one, before the frame half-way is looked at too."""
+SURPRISE = 25, 0.002
+"""The grey levels, and the share of the picture, by which a frame must differ from the two looked at."""
+BACKGROUND_FRAMES = 11
 
 
-@dataclass(frozen=True, eq=False)
-class Observed(Detections):
-    """Detections in the frame's own pixels."""
-
-    agreement: Floats
-    """The refiner's, or NaN where it was not asked."""
-    frames: Integers
+class Moment(NamedTuple):
+    number: int
+    frame: Frame
+    grey: Image
 
 
-@dataclass(frozen=True, eq=False)
-class Observations:
-    """What one model found in a stretch of frames."""
-
-    frames: Integers
-    """Those that were looked at, ascending."""
-    found: Observed
-
-    @staticmethod
-    def joined(parts: Sequence["Observations"]) -> "Observations":
-        columns = (np.concatenate([getattr(one.found, f.name) for one in parts]) for f in fields(Observed))
-        return Observations(np.concatenate([one.frames for one in parts]), Observed(*columns))
+def spacing_for(most: int, rate: float) -> int:
+    """Return the frames between detections."""
+    return min(max(round(most * rate / USUAL_RATE), 3), most)
 
 
-class Observer:
-    """Detects and refines. A picture that has not changed gets the same answer at no cost."""
+class Sampler:
+    """Looks at both ends of a segment, at one frame in every `spacing`, and at more where much changes."""
 
-    def __init__(self, model: Model, networks: Networks, region: Floats, refined: int) -> None:
-        self._detector, self._networks = Detector(model, networks.layers), networks
-        self._region, self._refined = region, refined
-        self._last: Detections | None = None
+    def __init__(
+        self,
+        observers: Mapping[str, Callable[[int, Frame], Observed]],
+        region: Floats,
+        spacing: int,
+        pixels: int,
+    ) -> None:
+        self._observers, self._region, self._spacing, self._pixels = observers, region, spacing, pixels
+        self._seen: dict[int, dict[str, Observed]] = {}
+        self._greys: dict[int, Image] = {}
 
-    def __call__(self, number: int, frame: Frame) -> Observed:
-        image = picture(frame, self._region)
-        if (found := self._detector(image)) is not self._last:
-            self._last = found
-            self._answer = refine(image, found, self._detector.model.refiner, self._networks, self._refined)
-        boxes, agreement = self._answer
-        frames = np.full(len(boxes), number)
-        return Observed(
-            to_frame(boxes, self._region, image), found.scores, found.appearance, agreement, frames
+    def run(self, start: int, changed: Mask, frame_at: Callable[[int], Frame]) -> dict[str, Observations]:
+        """Return what each observer finds. Where the picture stands still, no frame is asked for."""
+        active = scipy.ndimage.binary_closing(changed, np.ones(self._spacing)) | changed
+        held: list[Moment] = []
+        for index, number in enumerate(range(start, start + len(changed))):
+            advance()
+            ends_a_run = index + 1 == len(active) or active[index] != active[index + 1]
+            if active[index]:
+                frame = frame_at(index)
+                held.append(
+                    Moment(number, frame, frame.grey(frame.grid(self._region, self._pixels), self._region))
+                )
+            elif ends_a_run:
+                held = [held[-1]._replace(number=number)]
+            if ends_a_run or not self._seen or len(held) > self._spacing:
+                self._look(held)
+                held = held[-1:]
+        return self._gathered()
+
+    def _look(self, stretch: Sequence[Moment]) -> None:
+        first, last = stretch[0], stretch[-1]
+        if last.number not in self._seen:
+            self._seen[last.number] = {
+                name: one(last.number, last.frame) for name, one in self._observers.items()
+            }
+            self._greys[last.number] = resized(last.grey, [-(-side // 2) for side in last.grey.shape])
+        if len(stretch) == 1:
+            return
+        for found in self._seen[first.number].values():
+            self._carry(found, [one.grey for one in stretch])
+        if len(stretch) > 2:
+            before, after = (self._seen[one.number].values() for one in (first, last))
+            middle = len(stretch) // 2 if any(map(_unsteady, before, after)) else self._surprise(stretch)
+            if middle:
+                self._look(stretch[: middle + 1])
+                self._look(stretch[middle:])
+
+    def _carry(self, found: Observed, greys: Sequence[Image]) -> None:
+        scale = extent(self._region) / bounds(greys[0])[2:]
+        own, around = (scale * one for one in carried(greys, to_picture(found.boxes, self._region, greys[0])))
+        found.paths[:] = own[:, np.arange(found.paths.shape[1]).clip(max=own.shape[1] - 1)]
+        found.measure("motion")[:] = np.hypot(*(own - around)[:, -1].T) / size(found.boxes) / own.shape[1]
+
+    def _surprise(self, stretch: Sequence[Moment]) -> int:
+        """Return the index of a frame with something that neither end shows, as in a time lapse, or 0."""
+        first, *between, last = (one.grey for one in stretch)
+        settled = cv2.absdiff(first, last) < SURPRISE[0] / 2
+        if settled.mean() < 0.8:
+            return 0
+        for one, other in zip(*(self._seen[stretch[end].number].values() for end in (0, -1)), strict=True):
+            settled &= ~(self._covered(one, first) | self._covered(other, first))
+        odd = (((cv2.absdiff(grey, first) > SURPRISE[0]) & settled).astype(np.uint8) for grey in between)
+        shares = [cv2.erode(one, np.ones((3, 3), np.uint8)).mean() for one in odd]
+        return int(np.argmax(shares)) + 1 if max(shares) > SURPRISE[1] else 0
+
+    def _covered(self, found: Observed, grey: Image) -> Mask:
+        covered = np.zeros(grey.shape, bool)
+        for box in padded(to_picture(found.boxes[found.scores >= FAINT], self._region, grey), ROOM):
+            x1, y1, x2, y2 = whole_pixels(box, grey).astype(int)
+            covered[y1:y2, x1:x2] = True
+        return covered
+
+    def _gathered(self) -> dict[str, Observations]:
+        """Add what the background says of each box, now that it is known."""
+        frames = np.array(sorted(self._seen))
+        spread = np.searchsorted(frames, np.linspace(frames[0], frames[-1], BACKGROUND_FRAMES))
+        usual = [self._greys[number] for number in frames[spread].tolist()]
+        steady = steadiness(usual[::2]) if len(frames) > 1 else 0.0
+        background = Background.of(usual) if steady > MOVING else None
+        parts: dict[str, list[Observations]] = {name: [] for name in self._observers}
+        for number in frames.tolist():
+            grey = self._greys[number]
+            change = background.change(grey) if background else np.zeros(grey.shape, np.float32)
+            for name, found in self._seen[number].items():
+                boxes = to_picture(found.boxes, self._region, grey)
+                found.measure("steadiness")[:] = steady
+                found.measure("change inside")[:], found.measure("change around")[:] = _means(change, boxes)
+                left = cv2.erode(
+                    ((change > 0.5) & ~self._covered(found, grey)).astype(np.uint8), np.ones((2, 2))
+                )
+                parts[name].append(
+                    Observations(np.array([number]), found, np.array([left.mean() * area(self._region)]))
+                )
+        return {name: Observations.joined(own) for name, own in parts.items()}
+
+
+def _means(values: Floats, boxes: Floats) -> tuple[Floats, Floats]:
+    """Return a map's mean in each box, and in a ring around it."""
+    sums = cv2.integral(values)
+    totals = []
+    for own in boxes, padded(boxes, ROOM) + np.array([-1, -1, 1, 1]):
+        x1, y1, x2, y2 = np.rint(own).clip(0, twice(values.shape[::-1])).astype(int).T
+        totals.append(
+            np.array([sums[y2, x2] - sums[y1, x2] - sums[y2, x1] + sums[y1, x1], (x2 - x1) * (y2 - y1)])
         )
-
-
-def spacing_for(models: Iterable[Model], most: int, rate: float) -> int:
-    """Return the frames between detections. Large objects change their shape, and are cheap to detect."""
-    share = np.interp(max(model.scales[0] for model in models), *CHEAP)
-    return min(max(round(most * share * rate / USUAL_RATE), 2), most)
-
-
-def observe(
-    frames: Iterable[tuple[int, Frame]],
-    observers: Mapping[str, Callable[[int, Frame], Observed]],
-    spacing: int,
-    required: Container[int],
-) -> dict[str, Observations]:
-    """Look at both ends, the `required` frames, one in every `spacing`, and more where much changes."""
-    seen: dict[int, dict[str, Observed]] = {}
-    held: list[tuple[int, Frame]] = []
-
-    def look(stretch: Sequence[tuple[int, Frame]]) -> None:
-        first, last = stretch[0][0], stretch[-1][0]
-        if last not in seen:
-            seen[last] = {label: observer(*stretch[-1]) for label, observer in observers.items()}
-        if len(stretch) > 2 and any(map(_unsteady, seen[first].values(), seen[last].values())):
-            look(stretch[: len(stretch) // 2 + 1])
-            look(stretch[len(stretch) // 2 :])
-
-    for number, frame in frames:
-        held.append((number, frame))
-        if not seen or len(held) > spacing or number in required:
-            look(held)
-            held = held[-1:]
-    look(held)
-    return {
-        label: Observations.joined([Observations(np.array([at]), seen[at][label]) for at in sorted(seen)])
-        for label in observers
-    }
+    inner, ring = (total / np.maximum(count, 1) for total, count in (totals[0], totals[1] - totals[0]))
+    return inner, ring
 
 
 def _unsteady(before: Observed, after: Observed) -> bool:
-    overlaps = iou(padded(before.boxes[:, None], ROOM), padded(after.boxes, ROOM))
+    still, moved = (
+        padded(boxes[:, None], ROOM) for boxes in (before.boxes, before.boxes + twice(before.paths[:, -1]))
+    )
+    overlaps = np.maximum(*(iou(boxes, padded(after.boxes, ROOM)) for boxes in (still, moved)))
     best = np.append(
         overlaps.max(axis=1, initial=0)[before.scores >= SURE],
         overlaps.max(axis=0, initial=0)[after.scores >= SURE],
