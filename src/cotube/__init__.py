@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from cotube.errors import CotubeError as CotubeError
     from cotube.evaluation import evaluate as evaluate
     from cotube.exporting import export as export
+    from cotube.exporting import masks as masks
     from cotube.loading import load as load
     from cotube.pipeline import localize as localize
     from cotube.pipeline import update as update
@@ -27,6 +28,7 @@ _HOMES = {
     "export": "exporting",
     "load": "loading",
     "localize": "pipeline",
+    "masks": "exporting",
     "render": "review",
     "update": "pipeline",
 }

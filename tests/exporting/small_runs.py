@@ -49,6 +49,7 @@ class Run:
         (self.clips / name).parent.mkdir(parents=True, exist_ok=True)
         write_video(self.clips / name, images or [draw(boxes.get(n)) for n in range(length)], 10)
         facts = {"width": WIDTH, "height": HEIGHT, "fps": 10.0, "shots": ((0, length),)} | facts
+        facts.setdefault("complete", ((0, 0.9),))
         video = Video(name=name, label=label, frame_count=length, **facts)
         tubes = (tube(name, boxes, scores, label=label),) if boxes else ()
         return self.store(videos=(*self.result.videos, video), tubes=(*self.result.tubes, *tubes))

@@ -1,5 +1,6 @@
 import dataclasses
 import re
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -7,16 +8,17 @@ from dataclasses import replace
 import numpy as np
 import PIL.Image
 import pytest
-from exporting.small_runs import draw, moving
+from exporting.small_runs import Run, draw, moving
 from typer.testing import CliRunner
 
 import cotube
 from cotube.cli.app import app
 from cotube.errors import CotubeError, UsageError
 from cotube.exporting import ExportOptions, export
+from cotube.runtime.owned import STAGING
 from cotube.video import write_video
 
-FORMATS = ["yolo", "coco", "voc", "mot", "cvat", "label-studio"]
+FORMATS = ["yolo", "coco", "voc", "mot", "cvat", "label-studio", "crops"]
 
 
 def files(folder):
@@ -56,6 +58,7 @@ def test_a_source_that_has_changed_is_named_and_nothing_is_written(run, format, 
     [
         ({"format": "tfrecord"}, "Use one of yolo, coco"),
         ({"min_scroe": 0}, "no option 'min_scroe'"),
+        ({"format": "voc", "masks": True}, "holds no masks"),
         ({"val": 20}, "--val is 20"),
         ({"background": float("nan")}, "--background is nan"),
     ],
@@ -134,3 +137,37 @@ def test_the_help_states_every_option_with_its_real_default():
         assert flag in text
         if field.type is float:
             assert float(re.search(flag + r".*?default: ([\d.]+)", text)[1]) == field.default
+
+
+@pytest.mark.parametrize("format", ["yolo", "visits"])
+def test_the_export_of_another_run_is_replaced_only_with_consent(run, tmp_path, format):
+    export(run.add("a.mp4", moving(range(2))).out, run.dataset, format)
+    other, before = Run(tmp_path / "other").add("a.mp4", moving([1])), files(run.dataset)
+    with pytest.raises(UsageError, match="--overwrite"):
+        export(other.out, run.dataset, format)
+    assert files(run.dataset) == before
+    export(other.out, run.dataset, format, overwrite=True)
+    assert files(run.dataset) != before
+    export(other.out, run.dataset, format)
+
+
+def test_an_export_with_no_record_of_its_run_is_known_by_its_videos(run, tmp_path):
+    export(run.add("a.mp4", moving([0])).out, run.dataset)
+    (run.dataset / ".cotube-run-export").unlink()
+    with pytest.raises(UsageError, match="--overwrite"):
+        export(Run(tmp_path / "other").add("b.mp4", moving([0])).out, run.dataset)
+    assert export(run.out, run.dataset).boxes == 1
+
+
+def test_a_project_that_was_copied_whole_needs_no_consent(tmp_path):
+    run = Run(tmp_path / "here").add("a.mp4", moving([0]))
+    export(run.out, run.dataset)
+    there = shutil.copytree(tmp_path / "here", tmp_path / "there")
+    assert export(there / "out", there / "dataset").boxes == 1
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_long_names_leave_room_for_the_folder_within_the_limit_of_windows(run, format):
+    run.add(f"{'ё' * 60}/{'ж' * 39}.mp4", moving([0]))
+    export(run.out, run.dataset, format)
+    assert max(len(f"/{STAGING}/files/{name}") for name in files(run.dataset)) <= 259 - 80

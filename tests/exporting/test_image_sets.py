@@ -6,14 +6,11 @@ import PIL.Image
 import pytest
 import yaml
 from exporting.small_runs import HEIGHT, WIDTH, boxes_of, draw, moving, tube
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import cotube
 from cotube.errors import CotubeError
 from cotube.exporting import Reason, export
-from cotube.exporting.split import validation_videos
 from cotube.formats.file_names import identify
 from cotube.types import Video
 
@@ -35,7 +32,8 @@ def test_unsure_frames_are_left_out_and_are_not_background(run):
 
 
 def test_one_unsure_box_drops_a_frame_that_has_two(run):
-    run.add("a.mp4", moving(range(3)))
+    boxes = moving(range(3))
+    run.add("a.mp4", boxes, images=[np.maximum(draw(box), draw((60, 5, 80, 25))) for box in boxes.values()])
     run.store(tubes=(*run.result.tubes, tube("a.mp4", {1: (60, 5, 80, 25), 2: (60, 5, 80, 25)}, {1: 0.1}, 1)))
     summary, boxed, _ = exported(run)
     assert (boxed, summary.boxes) == ([0, 2], 3)
@@ -88,8 +86,9 @@ def test_background_is_a_share_that_the_videos_take_turns_to_fill(run):
     assert exported(run, background=0)[0].background == 0
 
 
-def test_a_video_in_which_nothing_was_found_gives_only_the_background_that_hints_vouch_for(run):
-    run.add("a.mp4", moving(range(2))).add("b.mp4", {}, length=5)
+@pytest.mark.parametrize("complete", [(), ((0, 0.3),)], ids=["no estimate", "doubtful"])
+def test_without_evidence_of_absence_only_hints_give_background(run, complete):
+    run.add("a.mp4", moving(range(2))).add("b.mp4", {}, length=5, complete=complete)
     run.hint("b.mp4,3,,,,")
     summary, _, empty = exported(run, "b.mp4", background=math.inf)
     assert (empty, summary.left_out) == ([3], {Reason.NOTHING_FOUND: 4})
@@ -168,14 +167,12 @@ def test_each_label_with_two_usable_videos_has_both_parts_and_no_video_has(run):
     assert "Too few videos to validate on for dog, object" in str(summary)
 
 
-def test_yolo_validates_on_training_images_only_when_told_to(run):
+def test_yolo_never_names_an_empty_folder_to_validate_on(run):
     run.add("1e3/a.mp4", moving(range(2)))
-    assert "--val 0" in str(export(run.out, run.dataset))
+    assert "too good a score" in str(export(run.out, run.dataset))
     text = (run.dataset / "data.yaml").read_text()
-    assert yaml.safe_load(text) == {"train": "images/train", "val": "images/val", "nc": 1, "names": ["1e3"]}
+    assert yaml.safe_load(text) == {"train": "images/train", "val": "images/train", "nc": 1, "names": ["1e3"]}
     assert '"1e3"' in text
-    assert "too good a score" in str(export(run.out, run.dataset, val=0))
-    assert yaml.safe_load((run.dataset / "data.yaml").read_text())["val"] == "images/train"
 
 
 def test_an_export_with_nothing_fit_fails_with_the_reasons_and_keeps_the_last(run):
@@ -187,14 +184,62 @@ def test_an_export_with_nothing_fit_fails_with_the_reasons_and_keeps_the_last(ru
     assert len(list(run.dataset.rglob("*.jpg"))) == 1
 
 
-@settings(derandomize=True, deadline=None, database=None)
-@given(st.sets(st.text(min_size=1), min_size=2, max_size=30), st.floats(0.01, 0.9))
-def test_two_or_more_videos_always_give_both_parts(videos, share):
-    assert set() < validation_videos(videos, share) < videos
+def test_boxes_and_background_both_need_a_likely_complete_frame(run):
+    run.add("a.mp4", moving(range(4)), length=7, complete=((0, 0.95), (2, 0.2), (5, 0.95)))
+    run.hint("a.mp4,3,16,10,32,40")
+    options = {"absence_margin": 0, "background": math.inf}
+    summary, boxed, empty = exported(run, **options)
+    assert (boxed, empty) == ([0, 1, 3], [5, 6])
+    assert summary.left_out == {Reason.INCOMPLETE: 1, Reason.NOTHING_FOUND: 1}
+    assert exported(run, keep_unlabelled=True, **options)[1:] == ([0, 1, 2, 3], [5, 6])
 
 
-def test_adding_videos_moves_none_of_a_large_set():
-    videos = [f"otter/{n}.mp4" for n in range(400)]
-    before = validation_videos(videos[:200], 0.2)
-    assert 20 < len(before) < 60
-    assert validation_videos(videos, 0.2) & set(videos[:200]) == before
+def test_a_video_of_another_kind_gives_only_its_hinted_frames(run):
+    run.add("a.mp4", moving(range(3)), other_kind=True).hint("a.mp4,1,8,10,24,40")
+    summary, boxed, _ = exported(run)
+    assert (boxed, summary.left_out) == ([1], {Reason.OTHER_KIND: 2})
+    assert export(run.out, run.dataset, "crops").left_out == {Reason.OTHER_KIND: 2}
+    assert exported(run, min_score=0)[1] == [0, 1, 2]
+
+
+def test_frames_that_were_not_searched_are_never_background(run):
+    run.add("a.mp4", moving([2, 3]), length=7, analysed=(2, 5))
+    summary, boxed, empty = exported(run, keep_empty=True, absence_margin=0, background=math.inf)
+    assert (boxed, empty, summary.left_out) == ([2, 3], [4], {Reason.UNSEARCHED: 4})
+
+
+@pytest.mark.parametrize("format", ["coco", "mot"])
+def test_an_instance_outside_the_region_is_hidden(run, format):
+    image = np.maximum(draw((30, 10, 60, 40)), draw((70, 10, 90, 40)))
+    run.add("a.mp4", {0: (30, 10, 60, 40)}, images=[image], region=(0, 0, 48, 64))
+    export(run.out, run.dataset, format)
+    with PIL.Image.open(next(run.dataset.rglob("*.jpg"))) as written:
+        pixels = np.asarray(written, int)
+    assert_allclose(pixels[:, 48:], 114, atol=3)
+    assert pixels[20, 40, 0] > 200
+    assert_allclose(cotube.load(run.dataset).tubes[0].boxes, [[30, 10, 48, 40]])
+
+
+@pytest.mark.parametrize("format", ["yolo", "crops"])
+def test_a_black_frame_is_not_exported_with_a_box(run, format):
+    boxes = moving(range(2))
+    run.add("a.mp4", boxes, images=[draw(None) * 0, draw(boxes[1])])
+    assert export(run.out, run.dataset, format).left_out == {Reason.BLANK: 1}
+
+
+def test_no_recording_floods_its_class_and_it_keeps_its_best_frames_from_end_to_end(run):
+    run.add("cat/a.mp4", moving(range(50)), scores=dict.fromkeys(range(0, 50, 2), 0.7))
+    run.add("cat/b.mp4", moving(range(3))).add("dog/a.mp4", moving(range(30)))
+    summary, boxed, _ = exported(run, "cat/a.mp4")
+    assert (boxed, summary.left_out) == (list(range(1, 50, 2)), {Reason.FLOOD: 25})
+    assert summary.boxes_by_class == {"cat": 28, "dog": 30}
+    assert len(exported(run, "cat/a.mp4", balance=math.inf)[1]) == 50
+
+
+def test_spellings_of_one_label_are_one_class_and_a_class_with_no_image_is_named(run):
+    for name, label in {"a": "Käfer", "b": "ka\u0308fer", "c": "Käfer"}.items():
+        run.add(f"{name}.mp4", moving([0]), label=label)
+    run.add("fox/a.mp4", {}, length=1, complete=()).add("owl/a.mp4", moving([0]), scores={0: 0.1})
+    summary = export(run.out, run.dataset)
+    assert summary.boxes_by_class == {"Käfer": 3}
+    assert "No image at all for fox, owl" in str(summary)

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 
 from cotube.errors import FormatError
 from cotube.formats import coco, cvat, mot
-from cotube.formats.file_names import file_stems, frame_name, full_name, identify
+from cotube.formats.file_names import Origins, file_stems, frame_name, full_name, identify
 
 NAMES = st.text(st.sampled_from('aA-/.~@_%0 ö鹿<"\\\n\udce9'), min_size=1, max_size=12).filter(
     lambda name: name[0] != "/"
@@ -57,17 +57,19 @@ def test_file_names_are_portable_and_unique_and_tell_their_frame(videos, frame):
     assert len({stem.lower() for stem in stems.values()}) == len(videos)
     for video, stem in stems.items():
         assert re.fullmatch(r"[\w~][\w~.-]*", stem, re.ASCII)
-        assert identify(f"images/train/{frame_name(stem, frame)}.jpg") == (video, frame)
+        name, number = identify(f"images/train/{frame_name(stem, frame)}.jpg")
+        assert (Origins(videos)(name), number) == ((video, 0), frame)
 
 
 def test_long_names_are_shortened_and_never_taken_for_another_video():
     videos = ["鹿" * 80 + ending for ending in "ab"]
     stems = file_stems([*videos, "con.mp4"])
     assert stems.pop("con.mp4") == "~63~6F~6E.mp4"
-    assert [len(stem) for stem in set(stems.values())] == [200, 200]
+    assert [len(stem) for stem in set(stems.values())] == [90, 90]
     assert identify(full_name(videos[0])) == (videos[0], 0)
-    with pytest.raises(ValueError, match="shortened"):
-        identify(frame_name(stems[videos[0]], 3))
+    name, frame = identify(frame_name(stems[videos[0]], 3))
+    assert (Origins(videos)(name), frame) == ((videos[0], 0), 3)
+    assert Origins(videos[1:])(name) is None
 
 
 def test_coco_names_tell_the_frame_and_other_images_are_stills(tmp_path):
@@ -166,7 +168,6 @@ def test_each_reader_recognises_its_own_files_and_folders_only(tmp_path):
         (coco, coco_text({"bbox": [1, 2, float("nan"), 4]}), "nan is not a number"),
         (coco, coco_text({"bbox": [1, 2, -3, 4]}), "negative"),
         (coco, coco_text({"image_id": 9}), "image 9"),
-        (coco, coco_text(name="a~~0123@000001.jpg"), "shortened"),
         (mot, "1,1,2,2,5,5\n0,1,2,2,5,5", "line 2, '0' is not a frame number from 1"),
         (mot, "1,1,2,2", "line 1, a row needs"),
         (mot, "1;1;2,5;2,5;5,5;5,5;0,9", "line 1"),

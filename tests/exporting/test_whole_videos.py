@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import PIL.Image
+import pytest
 from exporting.small_runs import boxes_of, draw, moving, tube
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -55,7 +56,7 @@ def test_mot_flags_unsure_boxes_so_that_they_come_back_as_unknown(run):
     (sequence,) = run.dataset.glob("*@all")
     assert (sequence / "gt" / "gt.txt").read_text().splitlines()[:2] == [
         "2,1,9.00,11.00,16.00,30.00,1,1,1",
-        "3,1,13.00,11.00,16.00,30.00,0,1,1",
+        "3,1,13.00,11.00,16.00,30.00,0,8,1",
     ]
     for path in (run.dataset, sequence, sequence / "gt" / "gt.txt"):
         again = cotube.load(path)
@@ -77,3 +78,23 @@ def test_a_folder_of_odd_sized_frames_becomes_a_video_that_its_percentages_fit(r
     assert [frame.size for frame in copy] == [(50, 50)] * 3
     assert_allclose([frame.time for frame in copy], np.arange(3) / task["data"]["fps"])
     assert [first[key] for key in ("x", "y", "width", "height")] == [8, 20, 32, 60]
+
+
+def test_mot_gives_every_label_the_class_that_trackeval_scores(run):
+    run.add("cat/a.mp4", moving([0])).add("dog/a.mp4", moving([0]))
+    run.store(tubes=(*run.result.tubes, tube("dog/a.mp4", {0: (50, 5, 70, 25)}, track=1, label="cat")))
+    export(run.out, run.dataset, "mot")
+    rows = [row for file in run.dataset.rglob("gt.txt") for row in file.read_text().split()]
+    assert [row.split(",")[6:8] for row in rows] == [["1", "1"]] * 3
+    assert (run.dataset / "seqmap.txt").read_text().split() == ["name", "cat--a.mp4@all", "dog--a.mp4@all"]
+    assert [it.label for it in cotube.load(run.dataset).tubes] == ["cat", "dog", "cat"]
+
+
+@pytest.mark.parametrize("format", ["mot", "cvat", "label-studio"])
+def test_only_the_searched_stretch_goes_out_and_it_comes_back_on_its_own_frames(run, format):
+    run.add("a.mp4", moving([3, 4]), length=8, analysed=(2, 6))
+    assert export(run.out, run.dataset, format).left_out == {Reason.UNSEARCHED: 4}
+    again = cotube.load(run.dataset)
+    assert again.empty == {"a.mp4": {2, 5}}
+    assert again.tubes[0].frames.tolist() == [3, 4]
+    assert_allclose(again.tubes[0].boxes, run.result.tubes[0].boxes, atol=0.01)

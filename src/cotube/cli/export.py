@@ -23,9 +23,11 @@ def command(
             "--format",
             "-f",
             metavar="NAME",
-            help="yolo, coco or voc for images; mot, cvat or label-studio for whole videos.",
+            help="yolo, coco or voc for a detector; crops for a classifier; mot, cvat or label-studio for "
+            "whole videos; visits for a table of tracks.",
         ),
     ] = "yolo",
+    masks: Annotated[bool, typer.Option("--masks", help="coco and yolo: add each instance's mask.")] = False,
     val: Annotated[
         float | None, _number("Share of each label's videos to validate on. [default: 0.2]")
     ] = None,
@@ -36,6 +38,10 @@ def command(
         float | None,
         _number("How much a frame must differ from those kept; 0 keeps near-duplicates. [default: 0.05]"),
     ] = None,
+    balance: Annotated[
+        float | None,
+        _number("Most images of a recording, in times its class's median; inf keeps all. [default: 3]"),
+    ] = None,
     background: Annotated[
         float | None, _number("Most empty images for each image with a box; inf keeps all. [default: 0.1]")
     ] = None,
@@ -45,11 +51,11 @@ def command(
     keep_unlabelled: Annotated[
         bool,
         typer.Option(
-            "--keep-unlabelled", help="Keep frames where a second instance or another class has no box."
+            "--keep-unlabelled", help="Keep frames where an instance or another class may have no box."
         ),
     ] = False,
     keep_empty: Annotated[
-        bool, typer.Option("--keep-empty", help="Use videos and photos with no box at all as background.")
+        bool, typer.Option("--keep-empty", help="Take background without evidence that it is empty.")
     ] = False,
     keep_rejected: Annotated[
         bool, typer.Option("--keep-rejected", help="Keep videos that hints reject.")
@@ -58,12 +64,23 @@ def command(
         float | None,
         _number("CVAT and Label Studio: least IoU of an interpolated box with the real one. [default: 0.85]"),
     ] = None,
+    weights: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="For --masks offline: the folder that `cotube run` takes."),
+    ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace the export of another run.")
+    ] = False,
 ) -> None:
-    """Write a training set, or tasks for an annotation tool."""
+    """Write a training set, a table of visits, or tasks for an annotation tool."""
     from cotube.exporting import export
 
     options: dict[str, Any] = {
+        "masks": masks,
+        "weights": weights,
+        "overwrite": overwrite,
         "val": val,
+        "balance": balance,
         "min_score": min_score,
         "min_change": min_change,
         "background": background,

@@ -2,6 +2,7 @@
 
 from cotube.exporting.datasets import export
 from cotube.exporting.options import ExportOptions
+from cotube.exporting.segmenting import masks
 from cotube.exporting.summary import ExportSummary, Reason
 
-__all__ = ["ExportOptions", "ExportSummary", "Reason", "export"]
+__all__ = ["ExportOptions", "ExportSummary", "Reason", "export", "masks"]

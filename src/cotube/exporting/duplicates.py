@@ -1,4 +1,4 @@
-"""Near-duplicate frames, judged on small grey images of the whole frame and of the object."""
+"""Near-duplicate and blank frames, judged on small grey images of the whole frame and of the object."""
 
 import math
 from collections import deque
@@ -7,7 +7,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from cotube.boxes import iou
+from cotube.arrays import cropped
+from cotube.boxes import extent, iou, padded, twice
+from cotube.method.segmentation.prompts import whole_pixels
 from cotube.types import Floats, Image
 from cotube.video import Frame
 
@@ -19,14 +21,35 @@ REMEMBERED = 32
 """Kept frames to compare with, so that a scene that returns to an earlier state is not new."""
 SAME_PLACE = 0.5
 """The IoU below which an object has moved, however faint it is."""
+BLANK = 6
+"""A box and its surroundings show nothing if they span fewer grey levels than this."""
 
 
 @dataclass(frozen=True, eq=False)
-class _Look:
+class Look:
     grey: Image
     scene: Image
     boxes: Floats
     """In pixels of `grey`."""
+
+
+def look_at(frame: Frame, region: Floats, boxes: Floats) -> Look:
+    """Describe a region of a frame, with (K, 4) boxes in it."""
+    scale = min(1, LONG_SIDE / float(extent(region).max()))
+    width, height = (math.ceil(side * scale) for side in extent(region).tolist())
+    grey = frame.grey((width, height), region)
+    return Look(grey, _thumbnail(grey), (boxes - twice(region[:2])) * np.float32(scale))
+
+
+def look_into(crop: Image) -> Look:
+    """Describe a crop, whatever its size."""
+    grey = _thumbnail(np.asarray(cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY), np.uint8))
+    return Look(grey, grey, np.empty((0, 4), np.float32))
+
+
+def is_blank(image: Image, box: Floats) -> bool:
+    """Tell whether a box and what lies around it are of one shade."""
+    return bool(np.ptp(cropped(image, whole_pixels(padded(box, 0.5), image)), axis=(0, 1)).max() < BLANK)
 
 
 class Novelty:
@@ -34,21 +57,18 @@ class Novelty:
 
     def __init__(self, min_change: float) -> None:
         self._levels = min_change * 255
-        self._kept: deque[_Look] = deque(maxlen=REMEMBERED)
+        self._kept: deque[Look] = deque(maxlen=REMEMBERED)
 
-    def admit(self, frame: Frame, boxes: Floats, *, regardless: bool = False) -> bool:
-        """Tell whether to keep a frame with these (K, 4) boxes, and remember it if so."""
+    def admit(self, look: Look, *, regardless: bool = False) -> bool:
+        """Tell whether to keep a frame, and remember it if so."""
         if not self._levels:
             return True
-        scale = min(1, LONG_SIDE / max(frame.size))
-        grey = frame.grey((math.ceil(frame.size[0] * scale), math.ceil(frame.size[1] * scale)))
-        look = _Look(grey, _thumbnail(grey), boxes * np.float32(scale))
         if not regardless and any(self._same(look, kept) for kept in reversed(self._kept)):
             return False
         self._kept.append(look)
         return True
 
-    def _same(self, new: _Look, old: _Look) -> bool:
+    def _same(self, new: Look, old: Look) -> bool:
         if new.grey.shape != old.grey.shape or len(new.boxes) != len(old.boxes):
             return False
         if self._differ(new.scene, old.scene):

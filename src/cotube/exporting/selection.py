@@ -1,61 +1,85 @@
 """Which frames are fit to train on, judged from the run alone, before any is decoded."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from cotube.exporting.footage import Footage, class_name, visible
+from cotube.exporting.footage import Footage, visible
 from cotube.exporting.options import ExportOptions
 from cotube.exporting.summary import Reason
-from cotube.types import Integers, Mask, Stretch
+from cotube.formats.names import class_key
+from cotube.types import Floats, Integers, Mask, Stretch, Tube
+
+LEAST_COMPLETENESS = 0.5
+"""The least chance that no instance on a frame lacks a box. Higher gives fewer and better images."""
 
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """Each frame of a video is in exactly one of these."""
+    """Each frame of a video is in exactly one of `boxed`, `empty` and `left_out`."""
 
     boxed: Integers
     empty: Integers
     left_out: Counter[Reason]
+    chances: Floats
+    """(frame_count,) that a frame's boxes are all right and none is missing."""
 
 
 def select(footage: Footage, classes: Collection[str], options: ExportOptions) -> Selection:
-    """Sort a video's frames. A frame that fails several tests is counted under the first."""
+    """Sort a video's frames."""
     video, hinted = footage.video, footage.hinted
+    chances = np.where(hinted, np.float32(1), video.completeness())
+    incomplete = chances < np.float32(LEAST_COMPLETENESS)
     boxes = np.zeros(video.frame_count, dtype=np.int64)
-    unsure, outside = np.zeros((2, video.frame_count), dtype=bool)
+    tests = {
+        Reason.UNSEARCHED: ~footage.searched & ~hinted,
+        Reason.OTHER_KIND: ~hinted & footage.stray(options),
+    }
+    tests |= {reason: np.zeros_like(hinted) for reason in (Reason.UNSURE, Reason.OUTSIDE)}
     for tube in footage.tubes:
         boxes[tube.frames] += 1
-        unsure[tube.frames] |= tube.scores < np.float32(options.min_score)
-        outside[tube.frames] |= ~visible(tube)
+        chances[tube.frames] *= tube.scores
+        tests[Reason.UNSURE][tube.frames] |= tube.scores < np.float32(options.min_score)
+        tests[Reason.OUTSIDE][tube.frames] |= ~visible(tube)
 
-    tests = {Reason.UNSURE: unsure, Reason.OUTSIDE: outside}
+    boxed = boxes > 0
     if not options.keep_unlabelled:
-        # A hint of one box corrects that box. It does not say that the frame has no second instance.
+        # A hint of one box corrects that box. It does not deny a second instance that the run saw.
         answered = hinted & (boxes != 1)
         tests[Reason.SECOND_INSTANCE] = _within(video.second_instance, video.frame_count) & ~answered
+        tests[Reason.INCOMPLETE] = boxed & incomplete
+        others = set(map(class_key, classes)) - {class_key(footage.label)}
         rivals = (
-            stretch
-            for label, stretches in video.other_objects.items()
-            if class_name(label) in classes and class_name(label) != footage.label
-            for stretch in stretches
+            it for label, own in video.other_objects.items() if class_key(label) in others for it in own
         )
         tests[Reason.OTHER_CLASS] = _within(rivals, video.frame_count)
-    unknown = (boxes == 0) & ~hinted
+    unknown = ~boxed & ~hinted
     if not options.keep_empty:
-        tests[Reason.NOTHING_FOUND] = unknown & _maybe_missed(boxes > 0, hinted, video.shots)
         tests[Reason.PARTLY_READ] = unknown & (video.status == "partial")
-    near = _near(boxes > 0, video.shots, options.absence_margin * footage.rate)
-    tests[Reason.NEAR_A_BOX] = near & unknown
+        unproven = incomplete | _missed_shots(boxed, hinted, video.shots) | (not video.complete)
+        tests[Reason.NOTHING_FOUND] = unknown & unproven
+    tests[Reason.NEAR_A_BOX] = unknown & _near(boxed, video.shots, options.absence_margin * footage.rate)
+    fit, left_out = _passing(tests)
+    return Selection(np.flatnonzero(fit & boxed), np.flatnonzero(fit & ~boxed), left_out, chances)
 
-    fit = np.ones(video.frame_count, dtype=bool)
+
+def select_boxes(footage: Footage, tube: Tube, options: ExportOptions) -> tuple[Mask, Counter[Reason]]:
+    """Tell which of a tube's boxes are fit to be cut out. What else their frames hold does not matter."""
+    stray = ~footage.hinted[tube.frames] & footage.stray(options)
+    unsure = tube.scores < np.float32(options.min_score)
+    return _passing({Reason.OTHER_KIND: stray, Reason.UNSURE: unsure, Reason.OUTSIDE: ~visible(tube)})
+
+
+def _passing(tests: Mapping[Reason, Mask]) -> tuple[Mask, Counter[Reason]]:
+    """Return what fails no test, and count each of the others under the first that it fails."""
+    fit = np.ones_like(tests[Reason.UNSURE])
     left_out: Counter[Reason] = Counter()
     for reason, fails in tests.items():
         left_out[reason] = int((fit & fails).sum())
         fit &= ~fails
-    return Selection(np.flatnonzero(fit & (boxes > 0)), np.flatnonzero(fit & (boxes == 0)), +left_out)
+    return fit, +left_out
 
 
 def rank_background(footage: Sequence[Footage], selections: Sequence[Selection]) -> Integers:
@@ -82,12 +106,11 @@ def _within(stretches: Iterable[Stretch], length: int) -> Mask:
     return inside
 
 
-def _maybe_missed(boxed: Mask, hinted: Mask, shots: Sequence[Stretch]) -> Mask:
-    """Mark a video in which the run boxed nothing, or else the shots in which only a hint has a box."""
+def _missed_shots(boxed: Mask, hinted: Mask, shots: Sequence[Stretch]) -> Mask:
+    """Mark the shots in which only a hint has a box: there, the run's evidence of absence was wrong."""
     found = boxed & ~hinted
-    if not found.any():
-        return np.ones_like(boxed)
-    return _within((s for s in shots if boxed[slice(*s)].any() and not found[slice(*s)].any()), len(boxed))
+    missed = (s for s in shots or [(0, len(boxed))] if boxed[slice(*s)].any() and not found[slice(*s)].any())
+    return _within(missed, len(boxed))
 
 
 def _near(boxed: Mask, shots: Sequence[Stretch], margin: float) -> Mask:

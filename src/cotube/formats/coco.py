@@ -5,9 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import cv2
+
 from cotube.errors import FormatError
-from cotube.formats.exchange import PARTS, Annotations, Picture, coordinate, frame_number, reading, write_json
-from cotube.formats.file_names import identify
+from cotube.formats.exchange import Picture, parts_of, write_json
+from cotube.formats.file_names import identify, origin
+from cotube.formats.gathering import Annotations, coordinate, frame_number, reading, stated_size
 from cotube.formats.text import read_text
 from cotube.types import Result
 
@@ -20,8 +23,8 @@ def image_path(picture: Picture) -> str:
 def write(root: Path, pictures: Sequence[Picture], classes: Sequence[str]) -> None:
     """Write the annotation files. Ids are unique across the parts, and start at 1 as pycocotools needs."""
     categories = [{"id": n, "name": name, "supercategory": ""} for n, name in enumerate(classes, 1)]
-    images: dict[str, list[dict[str, Any]]] = {part: [] for part in PARTS}
-    annotations: dict[str, list[dict[str, Any]]] = {part: [] for part in PARTS}
+    images: dict[str, list[dict[str, Any]]] = {part: [] for part in parts_of(pictures)}
+    annotations: dict[str, list[dict[str, Any]]] = {part: [] for part in images}
     for image_id, picture in enumerate(pictures, 1):
         images[picture.part].append(
             {
@@ -33,19 +36,23 @@ def write(root: Path, pictures: Sequence[Picture], classes: Sequence[str]) -> No
                 "source_frame": picture.frame,
             }
         )
-        for label, (x1, y1, x2, y2) in zip(picture.labels, picture.boxes.tolist(), strict=True):
+        outlines = picture.outlines or ((),) * len(picture.boxes)
+        for label, (x1, y1, x2, y2), outline in zip(
+            picture.labels, picture.boxes.tolist(), outlines, strict=True
+        ):
+            area = sum(map(cv2.contourArea, outline)) if outline else (x2 - x1) * (y2 - y1)
             annotations[picture.part].append(
                 {
                     "id": sum(map(len, annotations.values())) + 1,
                     "image_id": image_id,
                     "category_id": classes.index(label) + 1,
                     "bbox": [round(value, 2) for value in (x1, y1, x2 - x1, y2 - y1)],
-                    "area": round((x2 - x1) * (y2 - y1), 2),
+                    "area": round(area, 2),
                     "iscrowd": 0,
-                    "segmentation": [],
+                    "segmentation": [piece.astype(float).round(2).ravel().tolist() for piece in outline],
                 }
             )
-    for part in PARTS:
+    for part in images:
         (root / "images" / part).mkdir(parents=True, exist_ok=True)
         content = {
             "info": {"description": "Exported by cotube"},
@@ -98,12 +105,13 @@ def _gather(content: Any, found: Annotations) -> None:
     if not isinstance(content, dict):
         raise ValueError("it is not an object with 'images' and 'annotations'")
     labels = {category["id"]: str(category["name"] or "") for category in content.get("categories", ())}
+    found.classes.update(labels.values())
     frames = {}
     for image in content["images"]:
         if image["id"] in frames:
             raise ValueError(f"two images have the id {image['id']!r}")
         video, frame = frames[image["id"]] = _origin(image)
-        found.see(video, [frame])
+        found.see(video, [frame], stated_size(image.get("width"), image.get("height")))
     for annotation in content["annotations"]:
         if annotation["image_id"] not in frames:
             raise ValueError(f"an annotation is of image {annotation['image_id']!r}, which is not listed")
@@ -116,11 +124,12 @@ def _gather(content: Any, found: Annotations) -> None:
         x, y, width, height = map(coordinate, annotation["bbox"])
         track = annotation.get("track_id", (annotation.get("attributes") or {}).get("track_id", ""))
         label = labels.get(annotation.get("category_id"), "")
-        found.add(video, frame, (x, y, x + width, y + height), label, str(track))
+        found.add(video, frame, (x, y, x + width, y + height), label, track)
 
 
 def _origin(image: dict[str, Any]) -> tuple[str, int]:
     if "source_video" in image and "source_frame" in image:
         return str(image["source_video"]), frame_number(image["source_frame"])
-    name = str(image["file_name"])
-    return identify(name) or (name.replace("\\", "/"), 0)
+    # Roboflow renames each file, and keeps the first name apart.
+    first = str(extra.get("name")) if isinstance(extra := image.get("extra"), dict) else ""
+    return identify(first) or origin(str(image["file_name"]))

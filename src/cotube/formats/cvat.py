@@ -7,20 +7,18 @@ from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-import numpy as np
-
 from cotube.errors import FormatError
-from cotube.formats.exchange import (
+from cotube.formats.exchange import Clip, add_fields, write_json, write_xml
+from cotube.formats.file_names import full_name, identify
+from cotube.formats.gathering import (
     Annotations,
-    Clip,
-    add_fields,
     coordinate,
     frame_number,
+    hull,
     reading,
-    write_json,
-    write_xml,
+    stated_size,
+    xml_files,
 )
-from cotube.formats.file_names import full_name, identify, video_named
 from cotube.types import Result
 
 _CORNERS = ("xtl", "ytl", "xbr", "ybr")
@@ -47,7 +45,7 @@ def _document(clip: Clip, classes: Sequence[str]) -> Element:
     task = add_fields(
         SubElement(root, "meta"),
         "task",
-        name=full_name(clip.video),
+        name=full_name(clip.video, clip.stretch),
         size=clip.frame_count,
         mode="interpolation",
         start_frame=0,
@@ -71,7 +69,7 @@ def _document(clip: Clip, classes: Sequence[str]) -> Element:
 
 def recognises(path: Path) -> bool:
     """Tell whether `path` is an XML file, or a folder that has CVAT annotations."""
-    return bool(_files(path)) if path.is_dir() else path.suffix.lower() == ".xml"
+    return bool(xml_files(path, "annotations")) if path.is_dir() else path.suffix.lower() == ".xml"
 
 
 def read(path: Path) -> Result:
@@ -79,7 +77,7 @@ def read(path: Path) -> Result:
 
     A rotated box, an ellipse, a mask or a polygon is read as the upright box around it.
     """
-    files = _files(path) if path.is_dir() else [path]
+    files = xml_files(path, "annotations") if path.is_dir() else [path]
     if not files:
         raise FormatError(f"{path} has no CVAT annotations. Pass the .xml file itself.")
     found = Annotations()
@@ -89,19 +87,11 @@ def read(path: Path) -> Result:
     return found.result()
 
 
-def _files(folder: Path) -> list[Path]:
-    files = []
-    for file in sorted(filter(Path.is_file, [*folder.glob("*.xml"), *folder.glob("*/*.xml")])):
-        with file.open("rb") as stream:
-            if re.search(rb"<annotations[\s>]", stream.read(1024)):
-                files.append(file)
-    return files
-
-
 def _gather(root: Element, file: Path, found: Annotations) -> None:
     if root.tag != "annotations":
         raise ValueError(f"it starts with <{root.tag}>, not <annotations>")
     tasks = root.findall("meta//task") or root.findall("meta/job") or [Element("task")]
+    found.classes.update(name.text or "" for name in root.findall("meta//labels/label/name"))
     ids = [task.findtext("id") for task in tasks]
     members: dict[str | None, list[Element]] = {id: [] for id in ids}
     for element in [*root.findall("track"), *root.findall("image")]:
@@ -112,34 +102,38 @@ def _gather(root: Element, file: Path, found: Annotations) -> None:
 
     offsets: dict[str | None, int] = {}  # a project's frame numbers run on through the tasks of each subset
     for task, id in zip(tasks, ids, strict=True):
-        video, frames = _video(task, root, file), _frames(task, members[id])
+        (video, first), frames = _video(task, root, file), _frames(task, members[id])
         offset = offsets.get(task.findtext("subset"), 0)
         offsets[task.findtext("subset")] = offset + frames.start + frames.step * len(frames)
         is_video = task.findtext("mode") == "interpolation"
         if is_video and not any(element.tag == "image" for element in members[id]):
-            found.see(video, frames)
+            size = task.find("original_size") if len(tasks) > 1 else root.find("meta//original_size")
+            stated = None if size is None else stated_size(size.findtext("width"), size.findtext("height"))
+            found.see(video, range(first + frames.start, first + frames.stop, frames.step), stated)
         for element in members[id]:
             if element.tag == "track":
                 for frame, box in _follow(element, frames, offset):
-                    found.add(video, frame, box, element.get("label", ""), element.get("id", ""))
+                    found.add(video, first + frame, box, element.get("label", ""), element.get("id", ""))
                 continue
             name = element.attrib["name"]
-            own = (video, frame_number(element.attrib["id"], offset) - offset) if is_video else (name, 0)
+            own = (name, 0)
+            if is_video:
+                own = video, first + frame_number(element.attrib["id"], offset) - offset
             source, frame = identify(name) or own
-            found.see(source, [frame])
+            found.see(source, [frame], stated_size(element.get("width"), element.get("height")))
             for shape in element:
                 if shape.tag in _REGIONS:
                     found.add(source, frame, _extent(shape), shape.get("label", ""))
 
 
-def _video(task: Element, root: Element, file: Path) -> str:
-    """Name a task's video, preferring a name that cotube gave. The export of a job holds no name at all."""
+def _video(task: Element, root: Element, file: Path) -> tuple[str, int]:
+    """Return a task's video and first frame, preferring a name that cotube gave. A job holds no name."""
     source = task.findtext("source") or root.findtext("meta/source")
     names = [task.findtext("name"), source, file.name, file.parent.name]
     for name in filter(None, names):
-        if identify(name):
-            return video_named(name)
-    return source or names[0] or (file.parent.name if file.stem == "annotations" else file.stem)
+        if exported := identify(name):
+            return exported
+    return source or names[0] or (file.parent.name if file.stem == "annotations" else file.stem), 0
 
 
 def _frames(task: Element, members: list[Element]) -> range:
@@ -178,8 +172,7 @@ def _extent(shape: Element) -> list[float]:
         return [coordinate(shape.attrib[name]) for name in names]
 
     if shape.tag == "polygon":
-        points = np.array([[*map(coordinate, it.split(","))] for it in shape.attrib["points"].split(";")])
-        return [*points.min(axis=0).tolist(), *points.max(axis=0).tolist()]
+        return hull([*map(coordinate, re.split("[,;]", shape.attrib["points"]))])
     if shape.tag == "mask":
         left, top, width, height = numbers("left", "top", "width", "height")
         return [left, top, left + width, top + height]

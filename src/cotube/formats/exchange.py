@@ -1,24 +1,17 @@
-"""What the formats of other tools share: the records that they write, and the gathering of what they read."""
+"""What the writers of other tools' formats share: the records that they are given, and their files."""
 
 import json
-import math
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-import numpy as np
-
-from cotube.errors import FormatError
 from cotube.formats.file_names import frame_name, video_name
-from cotube.types import Floats, Integers, Mask, Result, Size, Tube
+from cotube.types import Floats, Integers, Mask, Size, Stretch
 
-PARTS = ("train", "val")
-MOST_FRAMES = 10_000_000
-"""Four days of video. A short file can state a long range, and each frame in it takes memory."""
+Outline = tuple[Floats, ...]
+"""A mask, as the (N, 2) corners of a polygon for each of its pieces."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -33,11 +26,19 @@ class Picture:
     """(K, 4), with K = 0 for background."""
     labels: tuple[str, ...]
     """The class of each box."""
+    chance: float = 1.0
+    """That its labels are fully right."""
+    pinned: bool = False
+    """Whether a person chose this frame."""
+    track: int | None = None
+    """The instance that it shows, if it is a crop."""
+    outlines: tuple[Outline, ...] = ()
+    """One for each box, or none at all."""
     part: str = "train"
 
     @property
     def name(self) -> str:
-        return frame_name(self.stem, self.frame)
+        return frame_name(self.stem, self.frame) + ("" if self.track is None else f"-{self.track}")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -62,10 +63,18 @@ class Clip:
     frame_count: int
     rate: int
     tracks: tuple[Track, ...]
+    """Their frames count from the first that is exported."""
+    stretch: Stretch | None = None
+    """The video's frames that it holds, if not all."""
 
     @property
     def name(self) -> str:
-        return video_name(self.stem)
+        return video_name(self.stem, self.stretch)
+
+
+def parts_of(pictures: Iterable[Picture]) -> tuple[str, ...]:
+    """Return the parts of a data set. It has `test` only if the user's folders do."""
+    return ("train", "val", "test") if any(it.part == "test" for it in pictures) else ("train", "val")
 
 
 def write_text(path: Path, text: str) -> None:
@@ -91,90 +100,3 @@ def add_fields(parent: ElementTree.Element, tag: str, /, **fields: object) -> El
     for name, value in fields.items():
         ElementTree.SubElement(element, name).text = str(value)
     return element
-
-
-class Annotations:
-    """Gathers boxes from any number of files into a `Result`."""
-
-    def __init__(self) -> None:
-        self._tracks: dict[tuple[str, str, str, int], dict[int, Sequence[float]]] = defaultdict(dict)
-        self._repeats: Counter[tuple[str, str, str, int]] = Counter()
-        self._seen: dict[str, set[int]] = defaultdict(set)
-        self._occupied: dict[str, set[int]] = defaultdict(set)
-
-    def see(self, video: str, frames: Sequence[int]) -> None:
-        """Note frames that were annotated, so that those with no box are empty."""
-        if again := self._seen[video].intersection(frames):
-            raise ValueError(
-                f"frame {min(again)} of {video} is annotated a second time, here or in another file"
-            )
-        self._seen[video].update(frames)
-
-    def ignore(self, video: str, frame: int) -> None:
-        """Note a region to ignore: its frame has no box for it, but is not empty."""
-        self._occupied[video].add(frame)
-
-    def add(self, video: str, frame: int, box: Sequence[float], label: str, track: str = "") -> None:
-        """Add an `x1, y1, x2, y2` box. Boxes that share a frame go to different tubes."""
-        if box[2] < box[0] or box[3] < box[1]:
-            raise ValueError(f"a box on frame {frame} of {video} has a negative width or height")
-        self._occupied[video].add(frame)
-        if box[2] > box[0] and box[3] > box[1]:
-            self._tracks[video, label, track, self._repeats[video, label, track, frame]][frame] = box
-            self._repeats[video, label, track, frame] += 1
-
-    def result(self) -> Result:
-        """Return all that was gathered, with each video's tubes numbered in order of appearance."""
-        tubes = []
-        numbers: Counter[str] = Counter()
-        for (video, label, *_), boxes in sorted(self._tracks.items(), key=lambda it: (it[0][0], min(it[1]))):
-            frames = sorted(boxes)
-            tubes.append(
-                Tube(
-                    video=video,
-                    label=label,
-                    track=numbers[video],
-                    frames=np.array(frames, dtype=np.int64),
-                    times=np.full(len(frames), np.nan),
-                    boxes=np.array([boxes[frame] for frame in frames], dtype=np.float32),
-                    scores=np.ones(len(frames), dtype=np.float32),
-                )
-            )
-            numbers[video] += 1
-        empty = {video: frozenset(frames - self._occupied[video]) for video, frames in self._seen.items()}
-        return Result(tubes=tuple(tubes), empty={video: frames for video, frames in empty.items() if frames})
-
-
-@contextmanager
-def reading(path: Path, format: str) -> Iterator[None]:
-    """Turn what goes wrong in taking a file apart into a `FormatError` that names it."""
-    try:
-        yield
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError, SyntaxError) as error:
-        fault = f"{error} is missing" if isinstance(error, KeyError) else str(error).rstrip(".")
-        raise FormatError(
-            f"{path} cannot be read as {format}: {fault}. Correct it, or export it from its tool again."
-        ) from None
-
-
-def coordinate(value: Any) -> float:
-    """Read a number of pixels."""
-    number = _number(value)
-    if not abs(number) < 1e9:
-        raise ValueError(f"{value!r} is not a number of pixels")
-    return number
-
-
-def frame_number(value: Any, first: int = 0) -> int:
-    """Read a frame number or a count of frames."""
-    number = _number(value)
-    if not (number.is_integer() and first <= number <= MOST_FRAMES):
-        raise ValueError(f"{value!r} is not a frame number from {first} to {MOST_FRAMES:,}")
-    return int(number)
-
-
-def _number(value: Any) -> float:
-    try:
-        return float(value)
-    except (ValueError, TypeError, OverflowError):
-        return math.nan

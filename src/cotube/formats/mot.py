@@ -6,11 +6,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cotube.errors import FormatError
-from cotube.formats.exchange import Annotations, Clip, coordinate, frame_number, reading, write_text
-from cotube.formats.file_names import full_name, video_named
+from cotube.formats.exchange import Clip, write_text
+from cotube.formats.file_names import full_name, origin
+from cotube.formats.gathering import Annotations, coordinate, frame_number, reading, stated_size
+from cotube.formats.names import UNLABELLED
 from cotube.formats.text import read_text
-from cotube.types import Result
+from cotube.types import Result, Size
 
+SCORED, DISTRACTOR = 1, 8
+"""TrackEval scores only the first of these classes, and forgives a tracker's boxes on the second."""
+TRACK_LABELS = "track_labels.txt"
 _ROW = re.compile(rb"(?:\xef\xbb\xbf)?\s*\d[-+.\deE]*[,; \t]+-?\d[-+.\deE]*[,; \t]")
 """The frame and id that start a row, also where the rest is wrong: reading then says what."""
 
@@ -21,21 +26,28 @@ def image_path(clip: Clip, frame: int) -> str:
 
 
 def write(root: Path, clips: Sequence[Clip], classes: Sequence[str]) -> None:
-    """Write each sequence's text files. An unsure box has 0 in column 7, which tells tools to ignore it."""
+    """Write each sequence's text files, and their list. An unsure box neither helps nor harms a tracker."""
+    write_text(root / "seqmap.txt", "".join(f"{name}\n" for name in ["name", *(it.name for it in clips)]))
     for clip in clips:
         rows = [
             f"{frame + 1},{number},{x1 + 1:.2f},{y1 + 1:.2f},{x2 - x1:.2f},{y2 - y1:.2f},"
-            f"{sure:d},{classes.index(track.label) + 1},1\n"
+            f"{sure:d},{SCORED if sure else DISTRACTOR},1\n"
             for number, track in enumerate(clip.tracks, 1)
             for frame, (x1, y1, x2, y2), sure in zip(
                 track.frames.tolist(), track.boxes.tolist(), track.sure.tolist(), strict=True
             )
         ]
-        write_text(root / clip.name / "gt" / "gt.txt", "".join(rows))
-        write_text(root / clip.name / "gt" / "labels.txt", "".join(f"{name}\n" for name in classes))
+        folder, labels = root / clip.name / "gt", [track.label for track in clip.tracks]
+        write_text(folder / "gt.txt", "".join(rows))
+        names = [labels[0] if len(set(labels)) == 1 else UNLABELLED]
+        if not all(track.sure.all() for track in clip.tracks):
+            names += [*(f"(unused {number})" for number in range(SCORED + 1, DISTRACTOR)), "(unsure)"]
+        write_text(folder / "labels.txt", "".join(f"{name}\n" for name in names))
+        if len(set(labels)) > 1:
+            write_text(folder / TRACK_LABELS, "".join(f"{label}\n" for label in labels))
         write_text(
             root / clip.name / "seqinfo.ini",
-            f"[Sequence]\nname={full_name(clip.video)}\nimDir=img1\nframeRate={clip.rate}\n"
+            f"[Sequence]\nname={full_name(clip.video, clip.stretch)}\nimDir=img1\nframeRate={clip.rate}\n"
             f"seqLength={clip.frame_count}\nimWidth={clip.size[0]}\nimHeight={clip.size[1]}\nimExt=.jpg\n",
         )
 
@@ -72,11 +84,10 @@ def _files(folder: Path) -> list[Path]:
 
 
 def _gather(file: Path, found: Annotations) -> None:
-    video, length = _sequence(file)
-    labels = {}
-    if (listing := file.with_name("labels.txt")).is_file():
-        with reading(listing, "MOT labels"):
-            labels = {n: name.strip() for n, name in enumerate(read_text(listing).splitlines(), 1)}
+    name, length, size = _sequence(file)
+    video, first = origin(name)
+    labels, track_labels = _lines(file.with_name("labels.txt")), _lines(file.with_name(TRACK_LABELS))
+    found.classes.update((track_labels or labels).values())
     last = 0
     with reading(file, "MOT"):
         for number, line in enumerate(read_text(file).splitlines(), 1):
@@ -93,30 +104,35 @@ def _gather(file: Path, found: Annotations) -> None:
                     raise ValueError(f"frame {frame} is past the {length} frames that seqinfo.ini states")
                 track, left, top, width, height, *rest = map(coordinate, fields[1:])
                 if rest and rest[0] == 0:
-                    found.ignore(video, frame - 1)
+                    found.ignore(video, first + frame - 1)
                 else:
                     label = labels.get(int(rest[1]), "") if len(rest) > 1 else ""
                     box = (left - 1, top - 1, left - 1 + width, top - 1 + height)
-                    found.add(video, frame - 1, box, label, str(track))
+                    found.add(video, first + frame - 1, box, track_labels.get(int(track), label), track)
             except ValueError as error:
                 raise ValueError(f"on line {number}, {error}") from None
             last = max(last, frame)
-        found.see(video, range(length or last))
+        found.see(video, range(first, first + (length or last)), size)
 
 
-def _sequence(file: Path) -> tuple[str, int | None]:
-    """Return the video's name, and its number of frames if that is stated."""
+def _lines(listing: Path) -> dict[int, str]:
+    lines = read_text(listing).splitlines() if listing.is_file() else []
+    return {number: line.strip() for number, line in enumerate(lines, 1)}
+
+
+def _sequence(file: Path) -> tuple[str, int | None, Size | None]:
+    """Return the sequence's name, and its number of frames and size if they are stated."""
     folder = file.parent.parent if file.parent.name in ("gt", "det") else file.parent
     name = folder.name if file.stem in ("gt", "det") else file.stem
     info = folder / "seqinfo.ini"
     if not info.is_file():
-        with reading(file, "MOT"):
-            return video_named(name), None
+        return name, None, None
     with reading(info, "a MOT sequence's description"):
         parser = configparser.ConfigParser(interpolation=None)
         try:
             parser.read_string(read_text(info), info.name)
         except configparser.Error as error:
             raise ValueError(error.message.partition("\n")[0]) from None
-        length = parser["Sequence"].get("seqLength")
-        return video_named(parser["Sequence"].get("name") or name), frame_number(length) if length else None
+        facts = parser["Sequence"]
+        length = frame_number(facts["seqLength"]) if facts.get("seqLength") else None
+        return facts.get("name") or name, length, stated_size(facts.get("imWidth"), facts.get("imHeight"))

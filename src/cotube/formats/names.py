@@ -6,7 +6,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from cotube.types import Result
+from cotube.video import label_key
 
+UNLABELLED = "object"
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _ESCAPED_BYTE = re.compile(r"\\u(dc[89a-f][0-9a-f])")
 
@@ -21,6 +23,17 @@ def from_cell(cell: str) -> str:
     """Undo `to_cell`."""
     name = cell.removeprefix("'") if _FORMULA.match(cell) else cell
     return _ESCAPED_BYTE.sub(lambda match: chr(int(match[1], 16)), name)
+
+
+def class_name(label: str) -> str:
+    """Return a label as a class's name, without the characters that XML or a line of text cannot hold."""
+    printable = "".join(it if it.isprintable() else "_" for it in label)
+    return unicodedata.normalize("NFC", printable).strip() or UNLABELLED
+
+
+def class_key(label: str) -> str:
+    """Return what the labels of one class share, whatever their letter case and Unicode form."""
+    return label_key(class_name(label))
 
 
 def plain_path(name: str) -> str:

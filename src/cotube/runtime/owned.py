@@ -42,7 +42,7 @@ def owned_folder(path: Path, owner: str = "") -> Iterator[Path]:
             try:
                 (staging / "files").mkdir(parents=True)
                 yield staging / "files"
-                _install(staging / "files", path.resolve() / (f"{MANIFEST}-{owner}" if owner else MANIFEST))
+                _install(staging / "files", _manifest(path, owner))
             finally:
                 shutil.rmtree(staging, ignore_errors=True)
                 with suppress(OSError):
@@ -51,6 +51,26 @@ def owned_folder(path: Path, owner: str = "") -> Iterator[Path]:
         if created:
             with suppress(OSError):
                 path.rmdir()
+
+
+def listed_files(path: Path, owner: str = "") -> set[str]:
+    """Return the files that the last call of `owned_folder` wrote, and that are still there."""
+    return {name for name, _ in _listed(_manifest(path, owner)) if os.path.lexists(path / name)}
+
+
+def _manifest(path: Path, owner: str) -> Path:
+    return path.resolve() / (f"{MANIFEST}-{owner}" if owner else MANIFEST)
+
+
+def _listed(manifest: Path) -> list[tuple[str, str]]:
+    try:
+        return [(str(name), digest) for name, digest in json.loads(manifest.read_bytes())]
+    except FileNotFoundError:
+        return []
+    except (ValueError, TypeError):
+        raise UsageError(
+            f"{manifest} is damaged, so cotube cannot tell its files from yours. Choose an empty folder."
+        ) from None
 
 
 def _install(staged: Path, manifest: Path) -> None:
@@ -83,17 +103,9 @@ def _install(staged: Path, manifest: Path) -> None:
 def _untouched_files(manifest: Path) -> dict[str, str]:
     """Return the digest of each listed file that is in the manifest's folder and as cotube wrote it."""
     folder = manifest.parent
-    try:
-        listed = [(str(name), digest) for name, digest in json.loads(manifest.read_bytes())]
-    except FileNotFoundError:
-        return {}
-    except (ValueError, TypeError):
-        raise UsageError(
-            f"{manifest} is damaged, so cotube cannot tell its files from yours. Choose an empty folder."
-        ) from None
     return {
         name: digest
-        for name, digest in listed
+        for name, digest in _listed(manifest)
         if (file := folder / name).is_file()
         and file.is_relative_to(folder)
         and file.resolve() == file  # no ".." and no link on the way
