@@ -63,6 +63,12 @@ def save_frames(folder, frames, suffix=".png", **options):
     return folder
 
 
+def save_stack(path, frames, **options):
+    first, *rest = map(PIL.Image.fromarray, frames)
+    first.save(path, save_all=True, append_images=rest, **options)
+    return path
+
+
 def source_at(path):
     (source,) = discover(path).sources
     return source

@@ -17,6 +17,7 @@ from video.footage import (
     picture,
     pictures,
     save_frames,
+    save_stack,
     source_at,
 )
 
@@ -52,14 +53,16 @@ VIDEOS = {
     "packed.avi": ("rawvideo", {}, {"layout": "uyvy422"}),
 }
 FOLDERS = (".png", ".JPG", ".bmp", ".tiff", ".webp", ".ppm")
-UNTIMED = ("raw.h264", "raw.hevc", "raw.m2v")
+UNTIMED = ("raw.h264", "raw.hevc", "raw.m2v", "pages.tif")
 
 
-@pytest.fixture(scope="module", params=[*VIDEOS, *FOLDERS])
+@pytest.fixture(scope="module", params=[*VIDEOS, *FOLDERS, "pages.tif"])
 def source(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("contract")
     if request.param in FOLDERS:
         return source_at(save_frames(folder, pictures(COUNT), request.param))
+    if request.param == "pages.tif":
+        return source_at(save_stack(folder / request.param, pictures(COUNT)))
     codec, options, more = VIDEOS[request.param]
     return source_at(encode(folder / request.param, pictures(COUNT), codec, options, **more))
 

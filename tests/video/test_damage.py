@@ -1,6 +1,7 @@
 """Cut, corrupt and oddly stitched files."""
 
 import struct
+import zlib
 
 import av
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.testing import assert_allclose
 from video.footage import OPEN_GOP, X264, X265, encode, number_on, pictures, save_frames, source_at, survivors
 
 from cotube.errors import DamagedVideoError, VideoError
-from cotube.video import container, images, read, read_numbered, split
+from cotube.video import container, decoder, images, read, read_numbered, split
 from cotube.video.decoder import Decoder
 
 
@@ -134,6 +135,14 @@ def test_bytes_after_the_end_are_not_damage(tmp_path):
     assert numbers(source_at(path)) == (list(range(10)), False)
 
 
+def test_tags_that_are_not_utf_8_are_not_damage(tmp_path):
+    path = encode(
+        tmp_path / "a.mkv", pictures(3), prepare=lambda stream: stream.metadata.update(title="cafe!")
+    )
+    path.write_bytes(path.read_bytes().replace(b"cafe!", b"caf\xe9!").replace(b"Lavf", b"Lav\xff"))
+    assert numbers(source_at(path)) == ([0, 1, 2], False)
+
+
 def test_a_recording_may_begin_between_keyframes(tmp_path):
     path = encode(tmp_path / "a.ts", pictures(40))
     path.write_bytes(path.read_bytes()[extents(path)[3][0] :])
@@ -245,3 +254,28 @@ def test_frames_over_the_limit_are_refused(tmp_path, monkeypatch):
     for path in (tmp_path / "a.png", encode(tmp_path / "a.mp4", pictures(1))):
         with pytest.raises(VideoError, match="96 x 64, over the limit of 6,000 pixels"):
             list(read(source_at(path)))
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "layout"),
+    [
+        ("a.webm", "libvpx-vp9", "yuv420p"),
+        ("a.m2v", "mpeg2video", "yuv420p"),
+        ("a.mjpeg", "mjpeg", "yuvj420p"),
+    ],
+)
+def test_the_size_is_named_where_the_decoder_withholds_it(tmp_path, monkeypatch, name, codec, layout):
+    for module in (container, decoder):
+        monkeypatch.setattr(module, "MAX_VIDEO_PIXELS", 6000)
+    with pytest.raises(VideoError, match="96 x 64, over the limit of 6,000 pixels"):
+        list(read(source_at(encode(tmp_path / name, pictures(20), codec, {}, layout=layout))))
+
+
+def test_the_size_is_named_where_pillow_withholds_it(tmp_path):
+    PIL.Image.new("L", (1, 1)).save(tmp_path / "a.png")
+    data = bytearray((tmp_path / "a.png").read_bytes())
+    struct.pack_into(">2I", data, 16, 30000, 20000)
+    struct.pack_into(">I", data, 29, zlib.crc32(data[12:29]))
+    (tmp_path / "a.png").write_bytes(data)
+    with pytest.raises(VideoError, match="30000 x 20000, over the limit of 160,000,000 pixels"):
+        list(read(source_at(tmp_path / "a.png")))

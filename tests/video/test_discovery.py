@@ -6,7 +6,7 @@ import numpy as np
 import PIL.Image
 import pytest
 from scipy.io import savemat
-from video.footage import number_on, pictures, save_frames
+from video.footage import encode, number_on, pictures, save_frames
 
 from cotube.errors import UsageError, VideoError
 from cotube.intake import find_sources
@@ -158,6 +158,29 @@ def test_hidden_files_documents_and_thumbnails_are_passed_over(tmp_path):
     assert (labels(tmp_path), discover(tmp_path).skipped_images) == ({"a.mp4": ""}, 0)
 
 
+def test_content_says_what_is_a_video_and_the_rest_is_named(tmp_path):
+    videos = {
+        "a.TLV": "mp4",
+        "a.insv": "mov",
+        "a.360": "mp4",
+        "a": "matroska",
+        "a.dat": "mpegts",
+        "a.sec": "h264",
+    }
+    for name, kind in {**videos, "a.LRV": "mp4", "b.mp4.part": "mp4"}.items():
+        encode(tmp_path / name, pictures(20), format=kind)
+    encode(tmp_path / "one-picture.CR3", pictures(1), format="mp4")
+    PIL.Image.fromarray(scene(0)).save(
+        tmp_path / "photo.insp", "MPO", save_all=True, append_images=[PIL.Image.new("RGB", (48, 32))]
+    )
+    np.save(tmp_path / "noise.npy", np.random.default_rng(0).integers(0, 4, 50_000, np.uint8))
+    for name, padding in [("list.txt", ""), ("list.bin", "\0")]:
+        (tmp_path / name).write_text(f"ffconcat version 1.0\nfile a.dat\n{padding}")
+    found = discover(tmp_path)
+    assert {source.name: len(list(read(source))) for source in found.sources} == dict.fromkeys(videos, 20)
+    assert set(found.passed_over) == {path.name for path in tmp_path.iterdir()} - set(videos)
+
+
 def test_an_animated_gif_is_a_video(tmp_path):
     first, *rest = map(PIL.Image.fromarray, pictures(4))
     first.save(tmp_path / "a.gif", save_all=True, append_images=rest, duration=40)
@@ -198,7 +221,7 @@ def test_links_are_followed_once_and_loops_end(tmp_path):
 def test_nothing_to_read_is_a_usage_error(tmp_path):
     with pytest.raises(UsageError, match="does not exist"):
         discover(tmp_path / "missing")
-    with pytest.raises(UsageError, match="no videos"):
+    with pytest.raises(UsageError, match=r"no videos, only notes\.txt"):
         discover(tree(tmp_path, "notes.txt"))
 
 

@@ -1,7 +1,11 @@
 """Divide a source into runs of frames that can be decoded independently."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import NamedTuple
+
+from cotube.types import ASSUMED_RATE
+from cotube.video.levels import Levels
 
 
 class Entry(NamedTuple):
@@ -30,6 +34,18 @@ class Chunk:
     """The index of the packet or image at which the next chunk begins. None at the end of the source."""
     seconds: float = field(default=0.0, compare=False)
     """From the source's first frame to its own."""
+    black: float = 0.0
+    white: float = 0.0
+    """Of the whole source, if that is deep grey. Two numbers, so that a chunk comes back from JSON."""
+
+    @property
+    def levels(self) -> Levels | None:
+        """The range of deep grey, if it has been measured."""
+        return Levels(self.black, self.white) if self.white > self.black else None
+
+    def with_levels(self, levels: Levels | None) -> "Chunk":
+        """Return the same, knowing its source's range."""
+        return replace(self, black=levels.black, white=levels.white) if levels else self
 
     @property
     def first(self) -> bool:
@@ -45,6 +61,14 @@ def even_cuts(total: int, length: int) -> list[int]:
     """Return where to cut `total` frames into equal chunks of about `length`; nowhere up to 1.5 x length."""
     count = max((2 * total + length - 1) // (2 * length), 1)
     return [total * index // count for index in range(1, count)]
+
+
+def even_chunks(total: int, length: int) -> list[Chunk]:
+    """Divide `total` images that each decode alone."""
+    return [
+        Chunk(stop - start, start or None, stop if stop < total else None, start / ASSUMED_RATE)
+        for start, stop in pairwise([0, *even_cuts(total, length), total])
+    ]
 
 
 def spread(total: int, count: int) -> list[int]:

@@ -1,7 +1,10 @@
 """Open a video file and nothing else."""
 
 import os
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -9,19 +12,25 @@ from av.stream import Disposition
 
 from cotube.errors import VideoError
 from cotube.video.endings import chunk_ends
+from cotube.video.memory import check_memory
 
 MAX_VIDEO_PIXELS = 8192 * 8192
 DEMUXERS = (
     "asf,av1,avi,dhav,dv,flv,gif,h263,h264,hevc,ivf,jpeg_pipe,m4v,matroska,mjpeg,mov,mpeg,mpegts,mpegvideo,"
-    "mxf,nut,obu,ogg,rm,vc1,vvc,wtv,yuv4mpegpipe"
+    "mxf,nut,obu,ogg,rm,vc1,vvc,wtv,yuv4mpegpipe,cine,dnxhd,gxf,ifv,mpjpeg,nuv,ser,swf"
 )
 """Formats that hold their own pictures. Playlists, scripts and file patterns are left out on purpose."""
 OPTIONS = {
     "format_whitelist": DEMUXERS,
     "protocol_whitelist": "file",
     "enable_drefs": "0",
-    "max_pixels": str(MAX_VIDEO_PIXELS),
 }
+LENIENT: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
+"""Earlier PyAV refuses a file whose tags are not UTF-8, unless told not to. Later PyAV has no such option."""
+GLANCE_BYTES = 2**15
+"""How much of a file of unknown kind is searched for a format."""
+MOST_PREVIEWS = 8
+"""Further JPEGs within a photo's file, which FFmpeg takes for frames."""
 
 
 def open_video(path: Path) -> tuple[InputContainer, av.VideoStream]:
@@ -33,18 +42,39 @@ def open_video(path: Path) -> tuple[InputContainer, av.VideoStream]:
             path.stat()
             raise VideoError(f"{path} is not a regular file. Pass a video file or a folder of frames.")
         check_not_empty(path)
-        container = av.open(f"file:{path.absolute()}", options=OPTIONS, metadata_errors="ignore")
+        container = _open(path, max_pixels=str(MAX_VIDEO_PIXELS))
     except OSError as error:
+        check_memory(path)
         raise VideoError(
             f"{path} cannot be opened: {error.strerror}. Check the file and its drive."
         ) from error
     except av.FFmpegError as error:
+        check_memory(path)
         raise VideoError(f"{path} {_fault(path)}") from error
     try:
         return container, _main_stream(container, path)
     except VideoError:
         container.close()
         raise
+
+
+def holds_video(path: Path) -> bool:
+    """Whether FFmpeg decodes several sound frames from a file, which it does not from a photo."""
+    try:
+        with _open(path, max_pixels=str(MAX_VIDEO_PIXELS), formatprobesize=str(GLANCE_BYTES)) as container:
+            enough = MOST_PREVIEWS + 2 if container.format.name in ("jpeg_pipe", "mjpeg") else 2
+            stream = _main_stream(container, path)
+            stream.codec_context.options = {"max_pixels": str(MAX_VIDEO_PIXELS)}
+            return sum(not frame.is_corrupt for frame in islice(container.decode(stream), enough)) == enough
+    except (OSError, av.FFmpegError, VideoError, IndexError):
+        check_memory(path)
+        return False
+
+
+def check_stated_size(path: Path) -> None:
+    """Refuse frames over the limit, of which a decoder that has that limit may not even tell the size."""
+    with suppress(av.FFmpegError), _open(path, skip_frame="all") as container:
+        _main_stream(container, path)
 
 
 def check_not_empty(path: Path) -> None:
@@ -57,6 +87,10 @@ def check_size(path: Path, width: int, height: int, limit: int) -> None:
     """Refuse frames of more than `limit` pixels."""
     if width * height > limit:
         raise VideoError(f"{path} is {width} x {height}, over the limit of {limit:,} pixels. Scale it down.")
+
+
+def _open(path: Path, **options: str) -> InputContainer:
+    return av.open(f"file:{path.absolute()}", "r", options=OPTIONS | options, **LENIENT)
 
 
 def _main_stream(container: InputContainer, path: Path) -> av.VideoStream:

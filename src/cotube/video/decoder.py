@@ -10,6 +10,7 @@ import av
 from cotube.video.chunks import Entry
 from cotube.video.container import MAX_VIDEO_PIXELS, open_video
 from cotube.video.holes import HoleFinder, Reach, stamp_of
+from cotube.video.memory import check_memory, out_of_memory
 
 BYTE_SEEKING = ("mpegts", "mpeg", "h264", "hevc", "mpegvideo", "m4v")
 """Formats without an index, whose clocks may be absent or reset."""
@@ -84,6 +85,11 @@ class Decoder:
         """Convert a stored time, if the format has any."""
         return None if stamp is None or not self._timed else stamp * self._tick
 
+    def check_memory(self) -> None:
+        """Raise if what looks like damage may be a lack of memory."""
+        codec = self.stream.codec_context
+        check_memory(self.path, min(codec.width * codec.height, MAX_VIDEO_PIXELS))
+
     def _open(self) -> None:
         self.container, self.stream = open_video(self.path)
         codec = self.stream.codec_context
@@ -111,6 +117,7 @@ class Decoder:
                         yield packet
             self.damaged |= reach.falls_short(self.path, self.container, self._period * self._tick)
         except av.FFmpegError:
+            self.check_memory()
             self.damaged = True
         except IndexError:
             pass  # PyAV's closing flush trips over streams that appeared after the header.
@@ -167,6 +174,9 @@ class Decoder:
     def _send(self, packet: av.Packet | None) -> list[av.VideoFrame]:
         try:
             return self.stream.codec_context.decode(packet)
-        except av.FFmpegError:
+        except av.FFmpegError as error:
+            if isinstance(error, BlockingIOError) and not self.stream.codec_context.is_open:
+                raise out_of_memory(self.path) from error  # Its threads could not be started.
+            self.check_memory()
             self.damaged = True
             return []

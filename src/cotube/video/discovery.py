@@ -28,7 +28,7 @@ class Collection:
     photo_folders: tuple[str, ...] = ()
     """The folders that were skipped because their images are unrelated photos."""
     passed_over: tuple[str, ...] = ()
-    """The files that are neither a video nor an image, and cameras' side files. Hidden ones are not named."""
+    """The files that are neither a video nor an image, and cameras' side files, but no hidden ones."""
     root: Path = Path()
     """What the names lie below: CLIPS, or the common parent of a list."""
 

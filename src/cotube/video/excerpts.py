@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from cotube.errors import VideoError
 from cotube.types import Source
 from cotube.video.chunks import Chunk
-from cotube.video.images import first_readable
+from cotube.video.frame import Frame
+from cotube.video.images import open_image
+from cotube.video.sequences import first_readable
 
 
 @dataclass(frozen=True)
@@ -26,11 +28,15 @@ def find_anchors(source: Source, chunks: Sequence[Chunk]) -> Iterator[int]:
     """
     if not source.images or len(chunks) == 1:
         return
-    yield (opening := first_readable(source.images)[0])
+
+    def load(number: int) -> Frame:
+        return open_image(source.images[number])
+
+    yield (opening := first_readable(load, range(len(source.images)))[0])
     for chunk in chunks[:-1]:
         numbers = [number for number in reversed(chunk.numbers(len(source.images))) if number > opening]
         with suppress(VideoError):
-            yield numbers[first_readable([source.images[number] for number in numbers])[0]]
+            yield first_readable(load, numbers)[0]
 
 
 def excerpt(source: Source, chunk: Chunk, anchors: Sequence[int]) -> Source:

@@ -10,7 +10,7 @@ CAMERA_FOLDERS = re.compile(
     r"|[1-9]\d\d(?=\d*[A-Z_])[A-Z0-9_]{5}"
 )
 """A card's standard folders, and numbered ones such as 100MEDIA."""
-SPLIT_FOLDERS = {"train": "train", "val": "val", "valid": "val", "test": "test"}
+SPLIT_FOLDERS = {"train": "train", "val": "val", "valid": "val", "validation": "val", "test": "test"}
 
 
 def stated_splits(names: Collection[str]) -> dict[str, str]:

@@ -11,6 +11,8 @@ from typing import NamedTuple
 import PIL.Image
 
 from cotube.runtime.owned import MANIFEST
+from cotube.video.container import holds_video
+from cotube.video.stacks import stack_in
 
 VIDEO_SUFFIXES = re.compile(
     r"\.(mp4|m4v|mov|qt|3gp|3g2|f4v|mkv|webm|avi|divx|wmv|asf|flv|ogv|mxf|dv|nut|rm|rmvb|wtv|dav|ivf|obu|y4m"
@@ -20,6 +22,8 @@ VIDEO_SUFFIXES = re.compile(
 IMAGE_SUFFIXES = re.compile(
     r"\.(jpe?g|jpe|jfif|png|bmp|gif|tiff?|webp|p[pgbn]m|avif|jp2|tga|hei[cf]|hif)", re.IGNORECASE
 )
+SIDE_SUFFIXES = (".thm", ".lrv", ".lrf", ".part", ".crdownload")
+"""Cameras' small copies of their clips, and unfinished downloads."""
 SHARED_SUFFIXES = (".ts", ".mts", ".mod")
 """Camcorders use these, and so does source code."""
 HOUSEKEEPING = {"__MACOSX", "$RECYCLE.BIN", "System Volume Information", "lost+found", "@eaDir", "#recycle"}
@@ -89,12 +93,9 @@ def is_image(path: Path) -> bool:
 
 
 def is_video(path: Path) -> bool:
-    """Whether a file is meant as a video, going by its content only where its name is ambiguous."""
+    """Whether a file is meant as a video. Unless it is named like one, its content tells."""
     suffix = path.suffix.lower()
-    if suffix in SHARED_SUFFIXES:
-        with suppress(OSError), path.open("rb") as file:
-            head = file.read(4096)
-            return not head or b"\0" in head
+    if VIDEO_SUFFIXES.fullmatch(suffix) or stack_in(path):
         return True
     if suffix == ".gif":
         with (
@@ -102,7 +103,16 @@ def is_video(path: Path) -> bool:
             PIL.Image.open(path, formats=["GIF"]) as image,
         ):
             return getattr(image, "is_animated", False)
-    return bool(VIDEO_SUFFIXES.fullmatch(suffix))
+    if is_image(path) or suffix in SIDE_SUFFIXES:
+        return False
+    try:
+        with path.open("rb") as file:
+            head = file.read(4096)
+    except OSError:
+        return suffix in SHARED_SUFFIXES
+    if suffix in SHARED_SUFFIXES:
+        return not head or b"\0" in head
+    return (b"\0" in head or head.startswith(b"YUV4MPEG2")) and holds_video(path)
 
 
 def natural_key(name: str) -> tuple[list[str | int], str]:

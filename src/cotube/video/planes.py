@@ -10,20 +10,34 @@ from numpy.typing import NDArray
 from cotube.types import Image, Size
 from cotube.video.colour import BT601, BT709, BT2020, RED_AND_BLUE_WEIGHTS, Coding
 from cotube.video.frame import Picture
+from cotube.video.levels import Levels
 from cotube.video.resampling import WHOLE, Region, resample, within
 
 PLANAR = re.compile(r"yuv[aj]?4\d\dp(?:(\d+)le)?")
+DEEP_GREY = re.compile(r"(gray|ya)f?(9|\d\d)[lb]e")
 FULL_RANGE = 2
 HIGH_DEFINITION = 720
 """Untagged video with both sides this long uses the BT.709 matrix, and smaller video BT.601."""
 
 
-def picture_of(frame: av.VideoFrame, window: Region = WHOLE) -> Picture:
+def picture_of(frame: av.VideoFrame, window: Region = WHOLE, levels: Levels | None = None) -> Picture:
     """Wrap a decoded frame, or a window on it in fractions, without touching its pixels."""
+    if levels and is_deep(frame.format):
+        return DeepPicture(frame, window, levels)
     planar = PLANAR.fullmatch(frame.format.name)
     if planar and frame.planes[0].line_size > 0:  # It is negative where rows are stored bottom up.
         return PlanarPicture(frame, window, int(planar[1] or 8))
     return PackedPicture(frame, window)
+
+
+def is_deep(layout: av.VideoFormat | None) -> bool:
+    """Whether pixels are grey of more than 8 bits."""
+    return bool(layout and DEEP_GREY.fullmatch(layout.name))
+
+
+def deep_samples(frame: av.VideoFrame) -> NDArray:
+    """Return (H, W) brightness in 16 bits."""
+    return frame.reformat(format="gray16le", threads=1).to_ndarray()
 
 
 class PlanarPicture:
@@ -48,6 +62,20 @@ class PlanarPicture:
         sample = np.dtype(np.uint8 if self._coding.bits == 8 else "<u2")
         pixels = np.frombuffer(memoryview(plane), sample).reshape(plane.height, -1)[:, : plane.width]
         return _scaled(self._frame, pixels, self._window, part, size)
+
+
+class DeepPicture:
+    """Grey of more than 8 bits."""
+
+    def __init__(self, frame: av.VideoFrame, window: Region, levels: Levels) -> None:
+        self._frame, self._window, self._levels = frame, window, levels
+
+    def rgb(self, part: Region, size: Size) -> Image:
+        return np.dstack([self.grey(part, size)] * 3)
+
+    def grey(self, part: Region, size: Size) -> Image:
+        # Clipping comes first, or a stuck pixel would spread to its neighbours.
+        return _scaled(self._frame, self._levels.apply(deep_samples(self._frame)), self._window, part, size)
 
 
 class PackedPicture:

@@ -1,16 +1,16 @@
-"""One way to read video files and sequences of images."""
+"""One way to read video files, sequences of images and image files of several frames."""
 
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, suppress
-from itertools import pairwise
 
 from cotube.errors import DamagedVideoError
-from cotube.types import ASSUMED_RATE, Source
-from cotube.video.chunks import Chunk, even_cuts
+from cotube.types import Source
+from cotube.video.chunks import Chunk, even_chunks
 from cotube.video.excerpts import Excerpt
 from cotube.video.files import read_file, split_file
 from cotube.video.frame import Frame
-from cotube.video.images import read_images
+from cotube.video.sequences import image_levels, read_images
+from cotube.video.stacks import read_stack, split_stack, stack_in
 
 
 def split(source: Source, length: int) -> list[Chunk]:
@@ -19,14 +19,11 @@ def split(source: Source, length: int) -> list[Chunk]:
     Raises:
         VideoError: The file cannot be opened.
     """
-    if not source.images:
-        return split_file(source.path, length)
-    total = len(source.images)
-    edges = [0, *even_cuts(total, length), total]
-    return [
-        Chunk(stop - start, start or None, stop if stop < total else None, start / ASSUMED_RATE)
-        for start, stop in pairwise(edges)
-    ]
+    if source.images:
+        levels = image_levels(source.images)
+        return [chunk.with_levels(levels) for chunk in even_chunks(len(source.images), length)]
+    stack = stack_in(source.path)
+    return split_stack(source.path, stack, length) if stack else split_file(source.path, length)
 
 
 def read(
@@ -51,7 +48,10 @@ def read(
     if source.images:
         total = len(source.images)
         numbers = range(source.borrowed, total) if isinstance(source, Excerpt) else chunk.numbers(total)
-        yield from read_images(source.images, filter(wanted, numbers) if wanted else numbers)
+        levels = chunk.levels or image_levels(source.images)
+        yield from read_images(source.images, filter(wanted, numbers) if wanted else numbers, levels)
+    elif stack := stack_in(source.path):
+        yield from read_stack(source.path, stack, chunk, wanted)
     else:
         yield from read_file(source.path, chunk, threads, wanted)
 
@@ -62,9 +62,8 @@ def read_numbered(source: Source, numbers: Iterable[int], *, threads: int = 1) -
     if not wanted:
         return
     with suppress(DamagedVideoError):
-        if source.images:
-            present = sorted(number for number in wanted if number < len(source.images))
-            yield from zip(present, read_images(source.images, present), strict=True)
+        if source.images or ((stack := stack_in(source.path)) and not stack.animated):
+            yield from ((frame.packet, frame) for frame in read(source, wanted=wanted.__contains__))
             return
         # A frame's number is known only by decoding all those before it.
         with closing(read(source, threads=threads)) as frames:
