@@ -41,8 +41,9 @@ def encode(
     ]
     with av.open(f"file:{path}", "w", format=muxing.pop("format", None), options=muxing) as file:
         stream = file.add_stream(codec, 25, options=dict(options))
-        stream.width, stream.height, stream.pix_fmt = frames[0].width, frames[0].height, layout
-        stream.codec_context.thread_count = 1
+        coder = stream.codec_context
+        coder.width, coder.height, coder.pix_fmt = frames[0].width, frames[0].height, layout
+        coder.thread_count = 1
         if prepare:
             prepare(stream)
         for frame, stamp in zip(frames, stamps or range(len(frames)), strict=True):

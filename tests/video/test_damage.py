@@ -92,7 +92,7 @@ def test_a_stopped_copy_says_so_even_if_its_space_was_set_aside(tmp_path, name):
     path = encode(tmp_path / name, noisy(24), codec, options, **more)
     source, data = source_at(path), path.read_bytes()
     assert numbers(source) == (list(range(24)), False)
-    kept = data[: len(data) * 3 // 5]
+    kept = data[: len(data) * 3 // 5 | 1]  # A transport stream that is cut between packets looks whole.
     for content in (kept, kept.ljust(len(data), b"\0"))[: 1 if name == "live.mkv" else 2]:
         path.write_bytes(content)
         for chunks in ([None], split(source, 8)):

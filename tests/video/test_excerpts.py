@@ -8,8 +8,10 @@ from video.footage import number_on, pictures, save_frames, source_at, survivors
 
 from cotube.config import Config
 from cotube.jobs import extract
+from cotube.jobs.outlines import Outline
+from cotube.jobs.records import fetch
 from cotube.runtime.cache import Cache, key
-from cotube.types import Source
+from cotube.types import Scope, Source
 from cotube.video import split
 from cotube.video.excerpts import excerpt, find_anchors
 
@@ -37,12 +39,14 @@ def test_ten_times_the_frames_is_ten_times_as_much_to_send(tmp_path, monkeypatch
     monkeypatch.setattr(extract, "CHUNK_FRAMES", 20)
     cache = Cache(tmp_path / "out")
     cache.folder.mkdir(parents=True)
-    work = SimpleNamespace(cache=cache, key=key, config=Config(), features=SimpleNamespace(version=""))
+    features = SimpleNamespace(version="", semantic=False)
+    work = SimpleNamespace(cache=cache, key=key, config=Config(), features=features, scope=Scope())
     folder = save_frames(tmp_path / "a", pictures(1))
 
     def sent(count):
         source = Source("a", "", folder, tuple(folder / "0.png" for _ in range(count)))
         extract.find_chunks(job := extract.SplitJob(cache, key(count), source))
-        return sum(len(pickle.dumps(one)) for one in extract._extract_jobs(job, work))
+        jobs = extract._extract_jobs(Outline(source), fetch(cache, job.key, extract.Division), True, work)
+        return sum(len(pickle.dumps(one)) for one in jobs)
 
     assert sent(400) < 11 * sent(40)

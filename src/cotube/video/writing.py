@@ -41,8 +41,8 @@ def write_video(
     ) as file:
         rate = Fraction(fps).limit_denominator(1001) or Fraction(1, 1001)
         stream = file.add_stream("libx264", rate, options={**REPEATABLE, **encoder})
-        stream.width, stream.height, stream.pix_fmt = width + width % 2, height + height % 2, "yuv420p"
         codec = stream.codec_context
+        codec.width, codec.height, codec.pix_fmt = width + width % 2, height + height % 2, "yuv420p"
         codec.thread_type = "FRAME"
         codec.colorspace = codec.color_primaries = codec.color_trc = BT709
         reformatter = VideoReformatter()
