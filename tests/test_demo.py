@@ -3,10 +3,12 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 import cotube
 from cotube import demo
+from cotube.boxes import iou, size
 from cotube.errors import UsageError
 
 
@@ -29,12 +31,21 @@ def first(tmp_path_factory):
 def test_the_demo_finds_the_drawn_objects_and_says_how_well(first):
     out, said = first
     scores = cotube.evaluate(out, out / demo.CLIPS / demo.TRUTH)
-    assert (scores.frames, set(scores.labels)) == (150, {"balloon", "fish"})
+    assert (scores.frames, set(scores.labels)) == (130, {"balloon", "fish"})
     assert scores.corloc > 95
     assert scores.iou > 80
+    assert min(scores.labels["fish"].f1, scores.labels["fish"].idf1) > 90
     assert "clips are synthetic" in said
-    assert f"CorLoc {scores.corloc:.1f}, mean IoU {scores.iou:.1f}" in said
+    assert f"F1 {scores.f1:.1f} for the boxes, and IDF1 {scores.idf1:.1f}" in said
     assert (out.parent / re.search("Review page: (.*)", said)[1]).samefile(out / "review" / "index.html")
+
+
+@pytest.mark.parametrize("name", ["fish/shallows.mp4", "fish/tank.mp4"])
+def test_the_fish_are_small_and_cross_before_a_fixed_camera(name):
+    images, boxes = map(np.array, zip(*demo.scene(name), strict=True))
+    assert boxes.shape == (40, 6, 4) and size(boxes).max() < 60
+    assert (iou(boxes[:, ::2], boxes[:, 1::2]).max(axis=0) > 0.15).all()
+    assert (images[0] == images[-1]).mean() > 0.85
 
 
 def test_a_second_run_draws_and_computes_nothing_and_keeps_the_users_file(first):
@@ -63,8 +74,8 @@ def test_a_foreign_boxes_file_is_refused_before_anything_is_drawn(tmp_path):
 
 
 def test_a_foreign_file_among_the_clips_is_kept(tmp_path, monkeypatch):
-    monkeypatch.setattr(demo, "SCENES", {"fish/reef.mp4": demo.SCENES["fish/reef.mp4"]})
-    monkeypatch.setattr(demo, "FRAMES", 2)
+    monkeypatch.setattr(demo, "SCENES", ["fish/tank.mp4"])
+    monkeypatch.setitem(demo.FRAMES, "fish", 2)
     (tmp_path / demo.TRUTH).write_text("mine")
     with pytest.raises(UsageError, match="in the way"):
         demo.draw_clips(tmp_path)

@@ -100,15 +100,15 @@ def test_half_precision_keeps_the_tokens(weights_folder, reference, picture):
 
 
 def test_both_paths_find_the_same_boxes(tmp_path, monkeypatch):
-    images, truth = zip(*islice(scene("fish/reef.mp4"), 5), strict=True)
-    write_video(tmp_path / "fish.mp4", images, 25)
+    images, truth = zip(*islice(scene("balloon/desert.mp4"), 5), strict=True)
+    write_video(tmp_path / "balloon.mp4", images, 25)
     options = {"config": {"keyframes": {"patches": 240}}, "workers": 2}
-    on_onnx = cotube.localize(tmp_path / "fish.mp4", device="cpu", **options)
+    on_onnx = cotube.localize(tmp_path / "balloon.mp4", device="cpu", **options)
     monkeypatch.setattr("cotube.pipeline.torch_device", lambda name: "cpu")
-    on_torch = cotube.localize(tmp_path / "fish.mp4", **options)
+    on_torch = cotube.localize(tmp_path / "balloon.mp4", **options)
     assert on_torch.versions["features"] != on_onnx.versions["features"]
     assert iou(on_torch.tubes[0].boxes, on_onnx.tubes[0].boxes).mean() > 0.85
-    assert iou(on_torch.tubes[0].boxes, np.array(truth)).min() > 0.5
+    assert iou(on_torch.tubes[0].boxes, np.concatenate(truth)).min() > 0.5
 
 
 def test_python_ends_cleanly_while_threads_are_in_torch():

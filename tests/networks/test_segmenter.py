@@ -21,7 +21,7 @@ def weights():
 
 def balloon(side):
     """A square picture, and the balloon's box in fractions of it."""
-    image, box = next(scene("balloon/meadow.mp4"))
+    image, (box,) = next(scene("balloon/meadow.mp4"))
     return resized(image, (side, side)), np.float32(box / np.tile(image.shape[1::-1], 2))
 
 

@@ -51,5 +51,5 @@ def test_a_fade_between_blank_frames_is_no_cut():
 
 
 def test_another_scene_or_a_black_frame_is_a_cut(meadow):
-    assert is_cut(thumbnail(meadow[0]), thumbnail(greys("fish/lagoon.mp4", 1)[0]))
+    assert is_cut(thumbnail(meadow[0]), thumbnail(greys("fish/shallows.mp4", 1)[0]))
     assert is_cut(thumbnail(meadow[0]), thumbnail(0 * meadow[0]))

@@ -31,13 +31,17 @@ def command(
     from cotube.intake import check_out
     from cotube.pipeline import localize
     from cotube.review import build_review
+    from cotube.runtime.wording import for_shell
 
     clips = out / CLIPS
     # The demo has no --overwrite. Its own folder may have been moved, though.
     if is_run(out) and (earlier := read_record(out).clips) and earlier.name != CLIPS:
         raise UsageError(f"{out} holds the results for {earlier}. Choose another folder with -o.")
     check_out(out, clips.resolve(), overwrite=True)
-    console.print(f"The demo's clips are synthetic: balloons and fish that cotube draws in {clips}.")
+    console.print(
+        f"The demo's clips are synthetic, and cotube draws them in {clips}: "
+        "a balloon that the camera follows, and six small fish that cross before a fixed one."
+    )
     with progress_bars() as progress:
         draw_clips(clips, progress)
         result = localize(
@@ -47,8 +51,9 @@ def command(
     summarise(result, out, time.monotonic() - started)
     scores = evaluate(result, clips / TRUTH)
     console.print(
-        f"Against the drawn boxes, which the run never sees: CorLoc {scores.corloc:.1f}, "
-        f"mean IoU {scores.iou:.1f}. Real footage is harder."
+        f"Against the drawn boxes, which the run never sees: F1 {scores.f1:.1f} for the boxes, "
+        f"and IDF1 {scores.idf1:.1f} for the tracks. Real footage is harder."
     )
     show(page, open_browser=not no_open)
+    console.print(f"To try correcting a box:\n  {for_shell('cotube', 'review', str(out), '--live')}")
     console.print("Next, with one subfolder of clips for each kind of object:\n  cotube run clips -o out")
