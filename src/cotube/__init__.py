@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from cotube.loading import load as load
     from cotube.pipeline import localize as localize
     from cotube.pipeline import update as update
+    from cotube.prediction import load_model as load_model
     from cotube.review import build_review as build_review
     from cotube.review import render as render
     from cotube.runtime.cache import clean as clean
@@ -27,6 +28,7 @@ _HOMES = {
     "evaluate": "evaluation",
     "export": "exporting",
     "load": "loading",
+    "load_model": "prediction",
     "localize": "pipeline",
     "masks": "exporting",
     "render": "review",

@@ -1,6 +1,5 @@
 """One frame with its boxes and tracks drawn on."""
 
-import colorsys
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,16 +10,18 @@ from cotube.notebook.lookup import check_frame, video_named
 from cotube.types import ASSUMED_RATE, Result, Size, Source, Tube, Video
 from cotube.video import read_again, sources_of
 
-GOLDEN_TURN = 0.381966
-"""The step in hue that keeps the colours of nearby track numbers furthest apart."""
+COLOURS = (
+    *("#3ddc97", "#ff5c8a", "#ffc53d", "#5ab0ff", "#c77dff"),
+    *("#ff8a3d", "#3de0e0", "#b5d33d", "#ffa8e8", "#c9a27e"),
+)
+"""Light enough for black text."""
 PIXELS_PER_LINE = 320
 """Lines and text grow by one step for this many pixels of the picture's longer side."""
 
 
 def track_colour(track: int) -> str:
-    """Return a light colour, as #rrggbb."""
-    channels = colorsys.hls_to_rgb((0.4 + track * GOLDEN_TURN) % 1, 0.6, 0.9)
-    return "#" + bytes(round(255 * channel) for channel in channels).hex()
+    """Return the same colour for a track in pictures and plots."""
+    return COLOURS[track % len(COLOURS)]
 
 
 def shown(result: Result, name: str, frame: int, trail: float) -> Image.Image:
