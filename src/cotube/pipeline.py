@@ -1,4 +1,4 @@
-"""`localize`: from a folder of clips to boxes."""
+"""`localize`: from a folder of clips to boxes. `update` repeats it as it is stored."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
@@ -8,6 +8,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from cotube import intake
 from cotube.errors import CotubeError, UsageError
 from cotube.formats.boxes_csv import rounded
@@ -16,9 +18,10 @@ from cotube.formats.hints import apply_hints
 from cotube.formats.model import FILE as MODEL_FILE
 from cotube.formats.model import SavedModels, write_models
 from cotube.formats.run import read_record, write_run
-from cotube.intake import Location, Notify
+from cotube.intake import Clips, Location, Notify, Region, Time
 from cotube.jobs.explain import explain_frames, parse_requests
 from cotube.jobs.extract import extract
+from cotube.jobs.extract_chunk import SAMPLE_SECONDS
 from cotube.jobs.findings import Findings
 from cotube.jobs.records import MissingEntryError
 from cotube.jobs.report import report
@@ -27,10 +30,10 @@ from cotube.localizers import choose_localizer
 from cotube.method.discovery.evidence import UserCue
 from cotube.networks.device import torch_device
 from cotube.presets import features_for
-from cotube.runtime.cache import Cache
+from cotube.runtime.cache import Cache, key
 from cotube.runtime.lock import locked
 from cotube.runtime.pool import open_pool
-from cotube.types import Result
+from cotube.types import Result, Scope
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -40,7 +43,7 @@ ROUNDS = 3
 
 
 def localize(
-    clips: Location,
+    clips: Clips,
     out: Location | None = None,
     *,
     preset: str = "default",
@@ -48,6 +51,11 @@ def localize(
     no_labels: bool = False,
     stills: bool = False,
     all_instances: bool = True,
+    count: int | None = None,
+    sample: int | None = None,
+    start: Time | None = None,
+    end: Time | None = None,
+    region: Region | None = None,
     hints: Location | Result | None = None,
     model: Location | None = None,
     config: Location | Mapping[str, Any] | None = None,
@@ -66,11 +74,16 @@ def localize(
     The arguments are the options of `cotube run`. An unreadable input is no error: see `Result.videos`.
 
     Args:
-        clips: A video, or a folder that is searched for videos.
+        clips: A video, a folder that is searched for videos, or a list of those.
         out: The folder for boxes.csv, run.json, the model and the cache. Without it, nothing is kept.
         all_instances: Give every instance a track. Otherwise a frame has one box, on the most prominent.
+        count: Each video holds this many individuals throughout, and gets as many tracks.
+        sample: Try only this many videos of each label, and ten seconds of each.
+        start: Analyse each video from here: seconds, a `timedelta`, or text such as "0:01:30".
+        end: And up to here.
+        region: Analyse only these `x1, y1, x2, y2` of the picture.
         model: An earlier run's folder or its model.safetensors, to find what that learnt.
-        config: A TOML file, or a mapping such as `{"linking": {"smoothness": 2}}`.
+        config: A TOML file, an earlier run.json, or a mapping such as `{"linking": {"smoothness": 2}}`.
         cues: More cues for the fusion, by name. Each maps an RGB image to an (H, W) map in 0..1.
         explain: Frames to draw the method's steps for, each as "VIDEO:FRAME".
         progress: Called with the name of a step, the units done and their total.
@@ -80,32 +93,37 @@ def localize(
     if explain and out is None:
         raise UsageError("The panels of `explain` are written to `out`. Give a folder.")
     settings, saved = intake.saved_models(model, intake.settings(preset, config, notify))
+    count, sample = intake.whole_number("--count", count), intake.whole_number("--sample", sample)
+    intake.check_count(count, all_instances, settings)
+    asked = intake.scope_of(start, end, region)
+    scope = replace(asked, end=min(asked.end, asked.start + SAMPLE_SECONDS)) if sample else asked
     gpu = torch_device(device)
     features = features_for(settings, weights := intake.weights_folder(weights), gpu)
-    localizer = choose_localizer(features, weights, saved, cues or {}, all_instances)
-    options = {"preset": preset, "label": label, "no_labels": no_labels, "all_instances": all_instances}
-    file = None if config is None or isinstance(config, Mapping) else str(Path(config).resolve())
-    used = {
-        "weights": weights and str(weights),
-        "config": file,
-        "model": model and str(Path(model).resolve()),
+    localizer = choose_localizer(features, weights, saved, cues or {}, all_instances, count)
+    root, files = intake.place_of(clips)
+    options = {
+        **{"preset": preset, "label": label, "no_labels": no_labels, "all_instances": all_instances},
+        **{"count": count, "sample": sample, **intake.scope_options(asked), "files": files},
+        **intake.path_options(config=config, model=model, weights=weights),
         "cues": list(cues or ()),
     }
-    planned = Result(stills=stills, settings=options | used | asdict(settings))
+    planned = Result(clips=root, stills=stills, settings=options | asdict(settings))
     with ExitStack() as stack:
-        root = intake.place_of(clips)
         folder = Path(stack.enter_context(TemporaryDirectory()) if out is None else out).resolve()
-        intake.check_out(folder, root, overwrite)
-        sources = intake.find_sources(root, folder, label, no_labels, stills, notify)
-        names = [source.name for source in sources]
-        new_hints, panels = intake.read_hints(hints, names, notify), parse_requests(explain, names)
+        intake.check_out(folder, root, overwrite=True)
+        listed = [root / name for name in files] if files else root
+        inputs = intake.Inputs.of(intake.find_sources(listed, folder, label, no_labels, stills, notify))
+        given = intake.read_hints(hints, inputs, folder, notify)
+        panels = parse_requests(explain, list(inputs.sources))
         stack.enter_context(locked(folder))
-        intake.check_out(folder, root, overwrite)  # Another run may have finished in the meantime.
-        intake.announce(folder, planned, notify)
-        all_hints = intake.gather_hints(folder, new_hints, names, notify)
+        intake.check_out(folder, root, overwrite, inputs.signatures)
+        earlier = intake.last_run(folder)
+        intake.announce(folder, earlier, planned, notify)
+        all_hints = intake.gather_hints(folder, given, inputs, earlier, notify)
+        sources = inputs.sample(sample, [*(video for video, _ in panels), *all_hints.tubes_by_video])
 
         def phases(work: Work) -> tuple[Result, Findings]:
-            outlines = extract(sources, work)
+            outlines = extract(sources, work, described=saved is None)
             kept = [outline for outline in outlines if outline.source.name not in all_hints.rejected]
             findings = localizer(kept, all_hints, work)
             result = apply_hints(report(outlines, findings.matches, findings.tracks, work.cache), all_hints)
@@ -116,7 +134,7 @@ def localize(
         for _ in range(ROUNDS):
             try:
                 with open_pool(workers, scheduler, shared=[root, folder], threads=gpu is not None) as pool:
-                    work = Work(cache, pool, settings, features, progress or (lambda *_: None))
+                    work = Work(cache, pool, settings, features, progress or (lambda *_: None), scope)
                     result, findings = phases(work)
                 break
             except MissingEntryError:
@@ -131,6 +149,9 @@ def localize(
         intake.check_hinted_frames(result, all_hints, notify)
         result = replace(
             rounded(result),
+            videos=tuple(
+                replace(one, signature=inputs.signatures.by_name[one.name]) for one in result.videos
+            ),
             clips=root,
             out=None if out is None else folder,
             stills=stills,
@@ -140,10 +161,27 @@ def localize(
         if change := describe_change(folder, result, all_hints):
             notify(change)
         write_run(result, folder)
+        intake.drop_margins(folder)
         if findings.models:
             write_models(SavedModels(settings.keyframes.features, findings.models), folder / MODEL_FILE)
-        cache.prune(work.used)
+        if not sample:  # A trial makes few entries, and cannot tell which are the full run's.
+            _prune(work, planned)
     return result
+
+
+def _prune(work: Work, planned: Result) -> None:
+    """Drop the cache entries that are outdated.
+
+    A narrowed run cannot tell which those are, since the rest may be a full run's, even an unfinished one's.
+    It drops only what an earlier run with the same options used, and it did not.
+    """
+    if work.scope == Scope():
+        work.cache.prune(work.used)
+        return
+    name = key("used by", {name: value for name, value in planned.settings.items() if name != "config"})
+    for entry in set((work.cache.get(name) or {"keys": np.empty(0)})["keys"].tolist()) - work.used:
+        work.cache.drop(entry)
+    work.cache.put(name, {"keys": np.array(sorted(work.used))})
 
 
 def update(

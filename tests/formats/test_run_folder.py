@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 from contextlib import suppress
 from dataclasses import fields, replace
 from pathlib import Path
@@ -19,7 +20,7 @@ VERSION_1 = Path(__file__).parent / "run_version_1"
 
 def tube(video, frames, *, track=0, label="otter", box=(212.4, 88, 431.9, 301.5), score=0.93):
     boxes, scores = np.float32([box] * len(frames)), np.float32([score] * len(frames))
-    return Tube(video, label, track, np.array(frames), np.array(frames) / 25, boxes, scores)
+    return Tube(video, label, track, np.array(frames), np.array(frames) / 25, boxes, scores, str(track))
 
 
 RUN = Result(
@@ -68,6 +69,65 @@ def test_every_field_comes_back(tmp_path):
         assert_same(cotube.load(path), RUN)
         assert cotube.load(path).out == tmp_path
     assert sorted(path.name for path in tmp_path.iterdir()) == ["boxes.csv", "run.json"]
+
+
+def test_all_that_is_known_of_a_video_comes_back_from_one_short_line(tmp_path):
+    video = replace(
+        RUN.videos[0],
+        signature="0-abc",
+        analysed=(2, 7),
+        region=(0.0, 10.5, 320.0, 240.0),
+        recording="otter/a.mp4",
+        camera="otter/a.mp4",
+        other_kind=True,
+        complete=tuple((frame, frame % 20 / 20) for frame in range(5000)),
+        doubtful_joins=((3, 0), (3, 1)),
+    )
+    assert [field.name for field in fields(Video) if getattr(video, field.name) == field.default] == []
+    write_run(replace(RUN, videos=(video,)), tmp_path)
+    assert read_run(tmp_path).videos == (video,)
+    assert (tmp_path / "run.json").stat().st_size < 13 * 5000
+
+
+def project(folder, clips="clips", out="results/out"):
+    (folder / clips / "otter").mkdir(parents=True)
+    (folder / clips / "otter" / "a.mp4").write_text("footage")
+    (folder / "model.safetensors").touch()
+    write_run(
+        replace(RUN, clips=folder / clips, settings={"model": str(folder / "model.safetensors")}),
+        folder / out,
+    )
+
+
+@pytest.mark.parametrize("transfer", [shutil.move, shutil.copytree])
+@pytest.mark.parametrize("released", [False, True])
+@pytest.mark.parametrize(("clips", "out"), [("clips", "out"), ("data/clips", "runs/1"), (".", "out")])
+def test_a_project_in_a_new_place_reads_its_own_footage(tmp_path, transfer, released, clips, out):
+    project(tmp_path / "old", clips, out)
+    if released:  # cotube 0.1.0 stored the full path alone.
+        record = json.loads((tmp_path / "old" / out / "run.json").read_bytes())
+        del record["from_out"]
+        (tmp_path / "old" / out / "run.json").write_text(json.dumps(record))
+    assert read_run(tmp_path / "old" / out).clips == tmp_path / "old" / clips
+    transfer(tmp_path / "old", tmp_path / "new")
+    result = read_run(tmp_path / "new" / out)
+    assert result.clips == tmp_path / "new" / clips
+    assert released or result.settings["model"] == str(tmp_path / "new" / "model.safetensors")
+
+
+def test_an_out_that_moves_alone_keeps_its_footage(tmp_path):
+    project(tmp_path / "old", out="out")
+    (tmp_path / "new" / "clips" / "other").mkdir(parents=True)
+    shutil.move(tmp_path / "old" / "out", tmp_path / "new" / "out")
+    assert read_run(tmp_path / "new" / "out").clips == tmp_path / "old" / "clips"
+
+
+def test_a_project_from_windows_finds_its_footage(tmp_path):
+    project(tmp_path, out="out")
+    record = json.loads((tmp_path / "out" / "run.json").read_bytes()) | {"clips": r"D:\field\clips"}
+    for ways in record["from_out"], {}:
+        (tmp_path / "out" / "run.json").write_text(json.dumps(record | {"from_out": ways}))
+        assert read_run(tmp_path / "out").clips == tmp_path / "clips"
 
 
 def test_a_stored_version_1_run_still_opens():

@@ -46,6 +46,20 @@ def command(
         bool,
         Option("--all-instances/--main-instance", help="Give each instance a track, or each frame one box."),
     ] = True,
+    count: Annotated[
+        int | None,
+        Option(metavar="N", min=1, help="Each video holds N individuals throughout: give it N tracks."),
+    ] = None,
+    sample: Annotated[
+        int | None, Option(metavar="N", min=1, help="A quick trial on ten seconds of N videos of each label.")
+    ] = None,
+    start: Annotated[
+        str | None, Option(metavar="TIME", help="Analyse each video from here: seconds or H:MM:SS.")
+    ] = None,
+    end: Annotated[str | None, Option(metavar="TIME", help="Analyse each video up to here.")] = None,
+    region: Annotated[
+        str | None, Option(metavar="X1,Y1,X2,Y2", help="Analyse only this part of the picture, in pixels.")
+    ] = None,
     hints: Hints = None,
     model: Annotated[
         Path | None,
@@ -76,6 +90,11 @@ def command(
             no_labels=no_labels,
             stills=stills,
             all_instances=all_instances,
+            count=count,
+            sample=sample,
+            start=start,
+            end=end,
+            region=region,
             hints=hints,
             model=model,
             config=config,

@@ -10,6 +10,7 @@ from cotube.formats.changes import changed_settings
 from cotube.formats.model import FILE as MODEL_FILE
 from cotube.formats.model import is_model
 from cotube.formats.run import BOXES, RECORD, is_run, read_record
+from cotube.intake.following import Signatures
 from cotube.intake.options import Location, Notify
 from cotube.runtime.files import is_held_open
 from cotube.runtime.wording import for_shell
@@ -31,7 +32,7 @@ OPTIONS = (
 """The arguments of `localize` that a run's `settings` hold as they are."""
 
 
-def check_out(out: Path, clips: Path, overwrite: bool) -> None:
+def check_out(out: Path, clips: Path, overwrite: bool, now: Signatures | None = None) -> None:
     """Refuse an OUT that cannot be written, that would hide footage, or whose results would be lost."""
     nearest = next(filter(os.path.exists, (out, *out.parents)), out)
     if nearest.is_file():
@@ -45,20 +46,37 @@ def check_out(out: Path, clips: Path, overwrite: bool) -> None:
             f"{model} is not a cotube model, and a run would replace it. Move it, or choose another OUT."
         )
     if is_run(out):
-        earlier = read_record(out).clips
-        if earlier != clips and not overwrite:
-            raise UsageError(
-                f"{out} holds the results for {earlier}. Choose another OUT, or add --overwrite."
-            )
+        if not overwrite:
+            _check_same_footage(read_record(out), clips, now or Signatures({}))
     elif (out / BOXES).exists():
         raise UsageError(f"{out / BOXES} was not written by a cotube run. Move it, or choose another OUT.")
     elif clips in out.parents and out.is_dir() and any(one.videos or one.images for one in walk(out)):
         raise UsageError(f"{out} holds footage, and OUT is never read as input. Choose another OUT.")
 
 
-def announce(out: Path, planned: Result, notify: Notify) -> None:
+def last_run(out: Path) -> Result:
+    """Return the record in OUT, or an empty one."""
+    return read_record(out) if is_run(out) else Result()
+
+
+def _check_same_footage(earlier: Result, clips: Path, now: Signatures) -> None:
+    """Refuse to replace the results of other CLIPS. The same footage may have come to a new place."""
+    if earlier.clips == clips:
+        return
+    gone = not os.path.lexists(earlier.clips or "")
+    found = sum(
+        video.signature in now.names if video.signature else gone and video.name in now.by_name
+        for video in earlier.videos
+    )
+    if not (2 * found > len(earlier.videos) if gone else found == len(earlier.videos)):
+        raise UsageError(
+            f"{earlier.out} holds the results for {earlier.clips}. Choose another OUT, or add --overwrite."
+        )
+
+
+def announce(out: Path, earlier: Result, planned: Result, notify: Notify) -> None:
     """Say what the user may want to stop the run for."""
-    if is_run(out) and (changes := changed_settings(read_record(out), planned)):
+    if earlier.out and (changes := changed_settings(earlier, planned)):
         again = for_shell("cotube", "update", str(out))
         notify(
             f"The settings differ from those of the last run: {', '.join(changes)}. "
@@ -86,8 +104,9 @@ def stored_arguments(run: Result, cues: Collection[str], weights: Location | Non
         stored["model"] = run.out  # A run keeps a copy of the model that it was given.
     if weights is None and os.path.lexists(earlier := run.settings.get("weights") or ""):
         weights = earlier
+    files = run.settings.get("files")
     return stored | {
-        "clips": run.clips,
+        "clips": [run.clips / name for name in files] if files else run.clips,
         "out": run.out,
         "stills": run.stills,
         "config": run.out,

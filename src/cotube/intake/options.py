@@ -24,9 +24,7 @@ Time = float | str | timedelta
 """Seconds, or text such as "1:30:00"."""
 Region = Sequence[float] | str
 
-_TIME = re.compile(
-    r"(?:(?:([0-9]{1,6}):)?([0-9]{1,6}):(?=[0-5][0-9](?![0-9])))?([0-9]{1,9}(?:\.[0-9]*)?|\.[0-9]+)"
-)
+_TIME = re.compile(r"(?:\d+(?::[0-5]\d){0,2})(?:\.\d*)?|\.\d+", re.ASCII)
 
 
 def settings(
@@ -99,11 +97,24 @@ def scope_of(start: Time | None, end: Time | None, region: Region | None) -> Sco
     return Scope(None if region is None else _corners(region), first, last)
 
 
+def scope_options(scope: Scope) -> dict[str, Any]:
+    """Spell a scope as run.json stores it, with None for an option that was not given."""
+    end = None if scope.end == math.inf else scope.end
+    return {"start": scope.start or None, "end": end, "region": scope.region and list(scope.region)}
+
+
+def path_options(**paths: Location | Mapping[str, Any] | None) -> dict[str, str | None]:
+    """Spell paths as run.json stores them."""
+    return {
+        name: str(Path(path).resolve()) if isinstance(path, str | os.PathLike) else None
+        for name, path in paths.items()
+    }
+
+
 def _seconds(option: str, time: Time) -> float:
     value = time.total_seconds() if isinstance(time, timedelta) else time
-    if isinstance(value, str) and (match := _TIME.fullmatch(value.strip())):
-        hours, minutes, seconds = map(float, match.groups("0"))
-        return 3600 * hours + 60 * minutes + seconds
+    if isinstance(value, str) and _TIME.fullmatch(value.strip()):
+        return sum(float(part) * 60**place for place, part in enumerate(reversed(value.split(":"))))
     if isinstance(value, Real) and not isinstance(value, bool) and float(value) >= 0:
         return float(value)
     raise UsageError(f"{option} is {time!r}. Give seconds, such as 90.5, or H:MM:SS, such as 0:01:30.")
