@@ -11,7 +11,10 @@ from pathlib import Path
 
 import datumaro
 import supervision
+import trackeval
 from label_studio_sdk.label_interface import LabelInterface
+
+AGAIN = {"voc": {"label_map": "source"}}
 
 
 def by_supervision(*datasets):
@@ -46,6 +49,23 @@ def by_label_studio(root):
     }
 
 
+def by_trackeval(root):
+    """Score a tracker that gives every box of the truth, unsure ones included."""
+    (tracker := root / "trackers" / "perfect" / "data").mkdir(parents=True)
+    for truth in (root / "scored").glob("*/gt/gt.txt"):
+        rows = [",".join(row.split(",")[:6]) + ",1,-1,-1,-1\n" for row in truth.read_text().split()]
+        (tracker / f"{truth.parents[1].name}.txt").write_text("".join(rows))
+    places = {"GT_FOLDER": "scored", "SEQMAP_FILE": "scored/seqmap.txt", "TRACKERS_FOLDER": "trackers"}
+    dataset = trackeval.datasets.MotChallenge2DBox(
+        {"SKIP_SPLIT_FOL": True} | {key: str(root / place) for key, place in places.items()}
+    )
+    counts = {}
+    for name in dataset.seq_list:
+        data = dataset.get_preprocessed_seq_data(dataset.get_raw_seq_data("perfect", name), "pedestrian")
+        counts[name] = [data["num_gt_dets"], data["num_tracker_dets"]]
+    return counts
+
+
 def read(root):
     yolo, coco, voc, load = root / "yolo", root / "coco", root / "voc", supervision.DetectionDataset
     parts = ("train", "val")
@@ -54,6 +74,9 @@ def read(root):
         annotations_path=str(root / "coco-again.json")
     )
     datumaro.Dataset.import_from(str(coco), "coco_instances").export(str(root / "cvat-again"), "cvat")
+    for format in ("voc", "yolo_ultralytics"):
+        again = datumaro.Dataset.import_from(str(coco), "coco_instances")
+        again.export(str(root / f"{format}-again"), format, save_media=True, **AGAIN.get(format, {}))
     return {
         "supervision yolo": by_supervision(
             *(
@@ -75,6 +98,8 @@ def read(root):
         "datumaro cvat": {
             it.name: by_datumaro(it, "cvat") for it in (root / "cvat").glob("annotations/*.xml")
         },
+        "datumaro unsure mot": by_datumaro(root / "scored" / "cat--a.mp4@all", "mot_seq"),
+        "trackeval": by_trackeval(root),
         "label studio": by_label_studio(root / "label-studio"),
     }
 

@@ -223,7 +223,7 @@ def test_an_instance_outside_the_region_is_hidden(run, format):
 @pytest.mark.parametrize("format", ["yolo", "crops"])
 def test_a_black_frame_is_not_exported_with_a_box(run, format):
     boxes = moving(range(2))
-    run.add("a.mp4", boxes, images=[draw(None) * 0, draw(boxes[1])])
+    run.add("a.mp4", boxes, images=[draw(boxes[0]) // 20, draw(boxes[1])])
     assert export(run.out, run.dataset, format).left_out == {Reason.BLANK: 1}
 
 

@@ -15,7 +15,7 @@ from exporting.small_runs import HEIGHT, WIDTH, Run, boxes_of
 from numpy.testing import assert_allclose
 
 from cotube.exporting import export
-from cotube.formats import coco, cvat
+from cotube.formats import coco, cvat, voc, yolo
 from cotube.formats.file_names import identify
 
 LABELS = ["001", "<b>&\"'", "a: b#ö", "no", "object"]
@@ -31,6 +31,8 @@ def root(tmp_path_factory):
         run.add(name, BOXES, length=7, label=label)
     for format in ("yolo", "coco", "voc", "mot", "cvat", "label-studio"):
         export(run.out, root / format, format, absence_margin=0)
+    run = Run(root / "two labels").add("cat/a.mp4", BOXES, scores={1: 0.1}).add("dog/a.mp4", BOXES)
+    export(run.add("dog/b.mp4", {}, length=2).out, root / "scored", "mot")
     return root
 
 
@@ -38,7 +40,7 @@ def root(tmp_path_factory):
 def seen(root):
     python = os.environ.get("COTUBE_READERS_PYTHON")
     if not python:
-        for module in ("datumaro", "supervision", "label_studio_sdk"):
+        for module in ("datumaro", "supervision", "label_studio_sdk", "trackeval"):
             pytest.importorskip(module, reason="set COTUBE_READERS_PYTHON: see docs/contributing.md")
     script = Path(__file__).with_name("outside_readers.py")
     done = subprocess.run([python or sys.executable, script, root], capture_output=True, text=True)
@@ -95,6 +97,11 @@ def test_mot_counts_frames_and_pixels_from_one(seen):
     assert {(row[-1]["track_id"], row[-1]["ignored"]) for row in rows} == {(1, False)}
 
 
+def test_trackeval_scores_every_label_and_neither_rewards_nor_blames_an_unsure_box(seen):
+    assert seen["trackeval"] == {"cat--a.mp4@all": [4, 4], "dog--a.mp4@all": [5, 5], "dog--b.mp4@all": [0, 0]}
+    assert [row[1] for row in seen["datumaro unsure mot"]] == ["cat", "(unsure)", "cat", "cat", "cat"]
+
+
 def test_cvat_has_the_ends_of_each_straight_stretch_and_then_outside(seen):
     assert len(seen["datumaro cvat"]) == len(VIDEOS)
     for name, rows in seen["datumaro cvat"].items():
@@ -135,3 +142,12 @@ def test_boxes_find_their_frames_after_a_trip_through_another_tool(root):
         assert boxes_of(again).keys() == boxes_of(before).keys()
         for key, boxes in boxes_of(again).items():
             assert_allclose(boxes, boxes_of(before)[key], atol=0.02)
+
+
+@pytest.mark.usefixtures("seen")
+def test_voc_and_yolo_as_another_tool_writes_them_are_read(root):
+    before = boxes_of(coco.read(root / "coco"))
+    for again, tolerance in (yolo.read(root / "yolo_ultralytics-again"), 0.02), (voc.read(root / "voc-again"), 1.01):
+        assert {key for key, boxes in boxes_of(again).items() if len(boxes)} == {(it, n) for it in VIDEOS for n in BOXES}
+        for key, boxes in boxes_of(again).items():
+            assert_allclose(boxes, before[key], atol=tolerance)  # its VOC counts pixels from 0

@@ -21,7 +21,7 @@ REMEMBERED = 32
 """Kept frames to compare with, so that a scene that returns to an earlier state is not new."""
 SAME_PLACE = 0.5
 """The IoU below which an object has moved, however faint it is."""
-BLANK = 6
+BLANK = 16
 """A box and its surroundings show nothing if they span fewer grey levels than this."""
 
 
@@ -48,7 +48,7 @@ def look_into(crop: Image) -> Look:
 
 
 def is_blank(image: Image, box: Floats) -> bool:
-    """Tell whether a box and what lies around it are of one shade."""
+    """Tell whether a box and what lies around it are nearly of one shade."""
     return bool(np.ptp(cropped(image, whole_pixels(padded(box, 0.5), image)), axis=(0, 1)).max() < BLANK)
 
 

@@ -110,7 +110,9 @@ def _description(file: Path, folders: Sequence[Path]) -> tuple[dict[int, str], b
                 content = yaml.load(read_text(file), yaml.BaseLoader)  # all scalars stay text
             except yaml.YAMLError as error:
                 raise ValueError(" ".join(str(error).split())) from None
-            names = content["names"]
+            names = content.get("names") if isinstance(content, dict) else None
+            if not isinstance(names, dict | list):
+                raise ValueError("it has no list of names")
             pairs = names.items() if isinstance(names, dict) else enumerate(names)
             return {int(number): str(name) for number, name in pairs}, "kpt_shape" in content
     lists = [folder / name for folder in folders for name in _LISTS if (folder / name).is_file()]
