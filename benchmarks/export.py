@@ -20,7 +20,7 @@ from pycocotools import mask as coco_masks
 from scenes import field_scenes, table
 
 import cotube
-from cotube.exporting import selection
+from cotube.exporting import ExportOptions, selection
 from cotube.exporting.footage import rows_of
 from cotube.formats.hints import stored_hints
 
@@ -28,12 +28,12 @@ ENOUGH = 20
 """Images from a scene."""
 
 
-def figures(scene, out):
+def figures(scene, out, min_score):
     """Return the images exported, those judged, and the share of those that are fully right."""
     result, hints = cotube.load(out), stored_hints(out)
     with TemporaryDirectory() as folder:
         try:
-            images = sum(cotube.export(result, folder, "coco").images.values())
+            images = sum(cotube.export(result, folder, "coco", min_score=min_score).images.values())
         except cotube.CotubeError as error:
             if "to export" not in str(error):
                 raise
@@ -94,6 +94,7 @@ def main():
     parser.add_argument("runs", type=Path)
     parser.add_argument("--scenes", nargs="*", help="with no names, none")
     parser.add_argument("--completeness", nargs="+", type=float, help="values of LEAST_COMPLETENESS to try")
+    parser.add_argument("--min-score", type=float, default=ExportOptions.min_score)
     parser.add_argument("--masks", nargs=2, type=Path, metavar=("RUN", "MASKS"))
     parser.add_argument("--mask-step", type=int, default=1, help="use only every so many true masks")
     options = parser.parse_args()
@@ -102,7 +103,7 @@ def main():
         selection.LEAST_COMPLETENESS = least
         rows, groups = {}, defaultdict(list)
         for scene in scenes:
-            rows[scene.name] = figures(scene, options.runs / scene.name)
+            rows[scene.name] = figures(scene, options.runs / scene.name, options.min_score)
             for group in scene.group, *["few and many"] * (scene.group in ("few", "many")), "all":
                 groups[group].append(rows[scene.name])
         print(f"\nAt a completeness of {least} or more:\n")

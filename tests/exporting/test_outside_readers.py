@@ -147,7 +147,12 @@ def test_boxes_find_their_frames_after_a_trip_through_another_tool(root):
 @pytest.mark.usefixtures("seen")
 def test_voc_and_yolo_as_another_tool_writes_them_are_read(root):
     before = boxes_of(coco.read(root / "coco"))
-    for again, tolerance in (yolo.read(root / "yolo_ultralytics-again"), 0.02), (voc.read(root / "voc-again"), 1.01):
-        assert {key for key, boxes in boxes_of(again).items() if len(boxes)} == {(it, n) for it in VIDEOS for n in BOXES}
+    for again, tolerance in (
+        (yolo.read(root / "yolo_ultralytics-again"), 0.02),
+        (voc.read(root / "voc-again"), 1.01),
+    ):
+        assert {key for key, boxes in boxes_of(again).items() if len(boxes)} == {
+            (it, n) for it in VIDEOS for n in BOXES
+        }
         for key, boxes in boxes_of(again).items():
             assert_allclose(boxes, before[key], atol=tolerance)  # its VOC counts pixels from 0
