@@ -41,8 +41,9 @@ def encode(
     ]
     with av.open(f"file:{path}", "w", format=muxing.pop("format", None), options=muxing) as file:
         stream = file.add_stream(codec, 25, options=dict(options))
-        stream.width, stream.height, stream.pix_fmt = frames[0].width, frames[0].height, layout
-        stream.codec_context.thread_count = 1
+        coder = stream.codec_context
+        coder.width, coder.height, coder.pix_fmt = frames[0].width, frames[0].height, layout
+        coder.thread_count = 1
         if prepare:
             prepare(stream)
         for frame, stamp in zip(frames, stamps or range(len(frames)), strict=True):
@@ -61,6 +62,12 @@ def save_frames(folder, frames, suffix=".png", **options):
     for number, pixels in enumerate(frames):
         PIL.Image.fromarray(pixels).save(folder / f"{number}{suffix}", **options)
     return folder
+
+
+def save_stack(path, frames, **options):
+    first, *rest = map(PIL.Image.fromarray, frames)
+    first.save(path, save_all=True, append_images=rest, **options)
+    return path
 
 
 def source_at(path):
