@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -34,8 +35,8 @@ def fetch(tmp_path):
 
     class Hub(BaseHTTPRequestHandler):
         def do_HEAD(self):
-            requests.append((self.path, self.headers["User-Agent"]))
-            self.send_response(200)
+            requests.append((self.path, str(self.headers)))
+            self.send_response(401 if self.path.startswith("/private") else 200)
             for header in {
                 "X-Repo-Commit": "a" * 40,
                 "ETag": "b" * 64,
@@ -48,9 +49,11 @@ def fetch(tmp_path):
             self.do_HEAD()
             self.wfile.write(CONTENT)
 
-    def run(**more):
+    def run(prefix="", proxy="", **more):
         clean = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
-        hub = {"HF_HOME": str(tmp_path), "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}"}
+        hub = {"HF_HOME": str(tmp_path), "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}{prefix}"}
+        if proxy:
+            hub["all_proxy"] = f"{proxy}://127.0.0.1:{server.server_port}"
         requests.clear()
         ended = subprocess.run(
             [sys.executable, "-c", FETCH], env=clean | hub | more, capture_output=True, text=True
@@ -81,8 +84,22 @@ def test_a_download_is_announced_asks_for_the_file_alone_and_happens_once(fetch)
 def test_with_no_network_and_no_weights_the_error_says_what_to_do(fetch):
     _, messages, requests = fetch(HF_HUB_OFFLINE="1")
     assert messages.startswith("CotubeError: The weights of some/model could not be downloaded")
-    assert "model.safetensors in a folder and pass --weights FOLDER" in messages
+    assert "model.safetensors as FOLDER/model.safetensors and pass --weights FOLDER" in messages
     assert not requests
+
+
+def test_a_failed_download_keeps_the_librarys_message(fetch):
+    refused = fetch("/private")[1]
+    assert "401" in refused
+    assert "internet" not in refused
+    if not find_spec("socksio"):
+        assert "socksio" in fetch(proxy="socks5")[1]
+
+
+def test_the_users_token_is_not_sent(fetch):
+    path, _, requests = fetch(HF_TOKEN="hf_secret")
+    assert Path(path).read_bytes() == CONTENT
+    assert not any("hf_secret" in headers for _, headers in requests)
 
 
 def test_the_remedy_for_a_damaged_download_works(fetch):

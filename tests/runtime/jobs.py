@@ -8,6 +8,7 @@ import time
 
 from cotube.errors import VideoError
 from cotube.runtime.pool import advance, spare_threads
+from cotube.runtime.worker import in_parent
 
 
 class NeedsTwoArguments(Exception):
@@ -26,6 +27,8 @@ def square(job):
         raise NeedsTwoArguments("this", "that")
     if job == "crash":
         faulthandler._sigsegv()
+    if job == "greedy":
+        bytearray(2**60)
     if job == "hang":
         threading.Event().wait()
     advance(2)
@@ -34,6 +37,14 @@ def square(job):
 
 def pid(_):
     return os.getpid()
+
+
+def parents_pid(_):
+    return os.getpid(), os.getppid(), in_parent(os.getpid)
+
+
+def square_in_parent(job):
+    return in_parent(square, job)
 
 
 def threads(_):

@@ -4,7 +4,6 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -114,22 +113,38 @@ def test_jobs_start_in_order():
 
 @kinds("processes", "threads")
 def test_the_cores_are_shared_among_the_jobs_that_run(opened, monkeypatch):
-    monkeypatch.setattr(pools, "cpu_count", lambda: 8)
+    monkeypatch.setattr(pools, "cores", lambda: 8)
     with opened() as pool:
         assert pool.map(jobs.threads, [0]) == [8]
         assert pool.map(jobs.threads, range(3)) == [4, 4, 4]
 
 
-@pytest.mark.parametrize(
-    ("free", "limit", "expected"),
-    [(64e9, "max", 8), (2.2e9, "max", 3), (1e8, "max", 1), (64e9, 15 * 10**8, 2)],
-)
-def test_the_default_worker_count_respects_cores_and_memory(monkeypatch, tmp_path, free, limit, expected):
-    (tmp_path / "limit").write_text(f"{limit}\n")
-    monkeypatch.setattr(pools, "MEMORY_LIMITS", [tmp_path / "limit", tmp_path / "missing"])
-    monkeypatch.setattr(pools, "cpu_count", lambda: 8)
-    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=int(free)))
-    assert pools.default_workers() == expected
+@everywhere
+def test_a_job_without_memory_says_so_and_costs_no_other(opened):
+    with opened() as pool:
+        starved, other = pool.map(jobs.square, ["greedy", 3])
+    assert "not enough memory" in starved.message
+    assert other == 9
+
+
+def test_a_worker_that_dies_as_it_is_killed_is_no_error(monkeypatch):
+    def kill_as_on_windows(pid, number, kill=os.kill):
+        kill(pid, number)
+        raise PermissionError(13, "Access is denied")
+
+    with open_pool(1, None, shared=[]) as pool:
+        (worker,) = pool.map(jobs.pid, [0])
+        monkeypatch.setattr(os, "kill", kill_as_on_windows)
+    monkeypatch.undo()
+    assert gone(worker)
+
+
+@everywhere
+def test_workers_can_call_on_their_parent(opened):
+    with opened() as pool:
+        for own, parent, answer in pool.map(jobs.parents_pid, range(4)):
+            assert answer == (own if own == os.getpid() else parent)
+        assert pool.map(jobs.square_in_parent, [3, "unreadable"]) == [9, Failure("a.mp4 is not a video.")]
 
 
 def test_zero_workers_is_wrong_usage():

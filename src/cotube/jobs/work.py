@@ -13,6 +13,7 @@ from cotube.jobs.records import MissingEntryError
 from cotube.method.cues.features import Features
 from cotube.networks.segmenter import Segmenter
 from cotube.runtime.cache import Cache, key
+from cotube.runtime.memory import is_out_of_memory
 from cotube.runtime.pool import Failure, Pool
 from cotube.runtime.side_by_side import Progress
 from cotube.types import Scope
@@ -92,6 +93,8 @@ def _contained(function: Callable[[Job], None], job: Job) -> None:
     except (CotubeError, MissingEntryError, OSError):
         raise
     except Exception as error:
+        if is_out_of_memory(error):
+            raise
         place = traceback.extract_tb(error.__traceback__)[-1]
         what = " ".join(traceback.format_exception_only(error)[0].split())
         raise VideoError(

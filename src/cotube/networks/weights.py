@@ -94,11 +94,18 @@ def _downloaded(model: Model) -> Path:
             "Downloading %s (%d MB). This happens once.", model.repository, model.megabytes
         )
     try:
-        return Path(hf_hub_download(model.repository, FILE, revision=model.revision))
+        return Path(hf_hub_download(model.repository, FILE, revision=model.revision, token=False))
     except Exception as error:  # The hub's errors, its HTTP library's and the disk's share no base class.
-        cause = "HF_HUB_OFFLINE is set" if constants.HF_HUB_OFFLINE else type(error).__name__
+        cause = "HF_HUB_OFFLINE is set" if constants.HF_HUB_OFFLINE else _first_cause(error)
         raise CotubeError(
-            f"The weights of {model.repository} could not be downloaded ({cause}). Connect to the internet "
-            f"once, or save {model.address} in a folder and pass --weights FOLDER. "
-            "--preset paper needs no weights."
+            f"The weights of {model.repository} could not be downloaded ({cause}). Put that right and run "
+            f"again, or save {model.address} as {Path('FOLDER', model.subfolder, FILE)} and pass "
+            "--weights FOLDER. --preset paper needs no weights."
         ) from error
+
+
+def _first_cause(error: BaseException) -> str:
+    """The hub reports most faults as a lost connection, with the real one as the cause."""
+    while isinstance(error, FileNotFoundError) and error.__cause__:
+        error = error.__cause__
+    return f"{type(error).__name__}: {' '.join(str(error).split()).rstrip('.')}"

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from loky import cpu_count
-
 from cotube.errors import VideoError
+from cotube.runtime.limits import cores
+from cotube.runtime.memory import is_out_of_memory, memory_message
 
 TICK = 0.2
 """Seconds between looks at a running job."""
@@ -31,7 +31,7 @@ class Failure:
 
 @dataclass(frozen=True)
 class Crash(Failure):
-    """The worker died. That need not be the job's fault, so the job gets another try."""
+    """The worker died or ran out of memory. That need not be the job's fault, so the job gets another try."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def advance(n: int = 1) -> None:
 def spare_threads() -> int:
     """Return how many threads the calling job may use. Outside a job, that is every core."""
     running = getattr(_this_thread, "running", _this_process)
-    return running.threads if running else cpu_count()
+    return running.threads if running else cores()
 
 
 def perform(task: Task, report: Report, *, whole_process: bool) -> Any:
@@ -97,10 +97,15 @@ def perform(task: Task, report: Report, *, whole_process: bool) -> Any:
             return task.function(task.job)
         finally:
             running.send()
-    except VideoError as error:
-        return Failure(str(error))
     except BaseException as error:
-        return Raised(error)
+        return outcome_of(error)
+
+
+def outcome_of(error: BaseException) -> Failure | Raised:
+    """Return what stands for a job that ended with an error."""
+    if is_out_of_memory(error):
+        return Crash(memory_message())
+    return Failure(str(error)) if isinstance(error, VideoError) else Raised(error)
 
 
 def watch(receive: Callable[[], Any], report: Report, patience: float) -> Any:

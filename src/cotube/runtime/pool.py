@@ -3,17 +3,15 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
-import psutil
-from loky import cpu_count
-
 from cotube.errors import CotubeError, UsageError
 from cotube.runtime.job import TICK, Crash, Failure, Raised, Report, Task, advance, spare_threads
+from cotube.runtime.limits import cores, free_memory
 from cotube.runtime.processes import Processes
 from cotube.runtime.threads import Threads
 
@@ -26,8 +24,6 @@ PATIENCE = 300.0
 """Seconds that a job may go without calling `advance`."""
 WORKER_MEMORY = 700_000_000
 """Bytes to allow for each worker."""
-MEMORY_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
-"""Where a Linux container states its share. The system's figure for free memory is the host's."""
 
 Job = TypeVar("Job")
 Value = TypeVar("Value")
@@ -64,8 +60,9 @@ class Pool:
     ) -> list[Value | Failure]:
         """Return `function(job)` for each job, in order. Jobs start in order too.
 
-        A job gives a `Failure` if it raises `VideoError`, falls silent, or crashes its worker and
-        does so again when retried alone. Any other exception is raised here, and ends the pool's use.
+        A job gives a `Failure` if it raises `VideoError`, falls silent, or runs out of memory or
+        crashes its worker and does so again when retried alone. Any other exception is raised here, and
+        ends the pool's use.
 
         Args:
             function: A module-level function of one picklable job. It may be called twice for a job.
@@ -118,7 +115,7 @@ class _Local:
         return self._workers
 
     def threads(self, jobs: int) -> int:
-        return max(1, cpu_count() // min(jobs, self._workers))
+        return max(1, cores() // min(jobs, self._workers))
 
     def submit(self, task: Task, report: Report) -> Future[Any]:
         return self._minders.submit(self._runner.run, task, report)
@@ -130,11 +127,7 @@ class _Local:
 
 def default_workers() -> int:
     """Return one worker for each core that this process may use, as far as the free memory goes."""
-    memory = psutil.virtual_memory().available
-    for limit in MEMORY_LIMITS:
-        with suppress(OSError, ValueError):
-            memory = min(memory, int(limit.read_bytes()))
-    return max(1, min(cpu_count(), memory // WORKER_MEMORY))
+    return max(1, min(cores(), free_memory() // WORKER_MEMORY))
 
 
 @contextmanager
@@ -152,7 +145,7 @@ def open_pool(
         workers: The most jobs to run at once. By default, what the machine or the cluster has room for.
         scheduler: A Dask scheduler's address, or a client, which is left open.
         shared: What a cluster's workers must see. A folder held with `locked` must be writable too.
-        threads: Without a scheduler, run the jobs on threads of this process.
+        threads: Without a scheduler, run the jobs on threads of this process, as tests and profilers need.
         patience: Seconds of silence after which a job is given up.
     """
     if workers is not None and workers < 1:

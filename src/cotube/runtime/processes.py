@@ -7,10 +7,8 @@ import queue
 import signal
 import sys
 import threading
-import traceback
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from importlib import import_module
+from contextlib import contextmanager, suppress
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from typing import Any
@@ -19,7 +17,9 @@ import cloudpickle
 import loky.backend.resource_tracker
 from loky.backend.process import LokyProcess
 
-from cotube.runtime.job import TICK, Crash, Failure, Raised, Report, Task, perform, watch
+from cotube.runtime.job import TICK, Crash, Failure, Report, Task, watch
+from cotube.runtime.memory import address_limit, memory_remedy
+from cotube.runtime.worker import Call, serve
 
 ENVIRONMENT = {
     "MKL_NUM_THREADS": "1",
@@ -29,6 +29,7 @@ ENVIRONMENT = {
     "VECLIB_MAXIMUM_THREADS": "1",
     "ORT_DISABLE_TELEMETRY": "1",
 }
+KILL = getattr(signal, "SIGKILL", signal.SIGTERM)
 
 _spare: list[tuple[Connection, LokyProcess]] = []
 
@@ -57,9 +58,11 @@ class Processes:
             pipe = self._idle.pop() if self._idle else self._start()
 
         def receive() -> Any:
-            if not pipe.poll(TICK):
-                raise queue.Empty
-            return pipe.recv()
+            while pipe.poll(TICK):
+                if not isinstance(message := pipe.recv(), Call):
+                    return message
+                pipe.send_bytes(message.answer())
+            raise queue.Empty
 
         try:
             pipe.send_bytes(task)
@@ -73,10 +76,7 @@ class Processes:
             process = self._workers.pop(pipe)
             _kill(process)
         pipe.close()
-        return outcome or Crash(
-            f"The process that worked on it crashed (exit status {process.exitcode}). "
-            "Re-encode it, or free some memory."
-        )
+        return outcome or _crash(process.exitcode)
 
     def close(self) -> None:
         """Kill the workers, busy or not. Jobs write atomically, so nothing is left half done."""
@@ -118,7 +118,7 @@ def head_start(modules: Sequence[str]) -> Iterator[None]:
 
 def _launch(modules: Sequence[str]) -> tuple[Any, LokyProcess]:
     ours, theirs = Pipe()
-    process = LokyProcess(target=_serve, args=(theirs, modules), env=ENVIRONMENT, daemon=True)
+    process = LokyProcess(target=serve, args=(theirs, modules), env=ENVIRONMENT, daemon=True)
     if sys.platform == "win32":
         process.start()
     else:
@@ -140,52 +140,16 @@ def unpack(outcome: bytes | Failure) -> Any:
     return pickle.loads(outcome) if isinstance(outcome, bytes) else outcome
 
 
+def _crash(status: int | None) -> Crash:
+    fault = f"The process that worked on it crashed (exit status {status})"
+    # Linux kills a process when memory runs out. Under a limit, libraries abort where they get none.
+    if status == -KILL or address_limit():
+        return Crash(f"{fault}, probably for lack of memory. {memory_remedy()}")
+    return Crash(f"{fault}. Re-encode it, or free some memory.")
+
+
 def _kill(process: LokyProcess) -> None:
     if process.is_alive():
-        os.kill(process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+        with suppress(PermissionError, ProcessLookupError):  # It has just died. The first is Windows' answer.
+            os.kill(process.pid, KILL)
     process.join(1)
-
-
-def _serve(pipe: Connection, modules: Sequence[str]) -> None:
-    """The life of a worker: run tasks until the parent's end of the pipe closes, however that happens."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    tasks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    sending = threading.Lock()
-
-    def listen() -> None:
-        try:
-            while True:
-                tasks.put(pipe.recv_bytes())
-        finally:
-            os._exit(0)
-
-    def send(message: int | bytes) -> None:
-        try:
-            with sending:
-                pipe.send(message)
-        except OSError:
-            os._exit(0)
-
-    threading.Thread(target=listen, daemon=True).start()
-    for module in modules:
-        import_module(module)
-    while True:
-        send(_answer(tasks.get(), send))
-
-
-def _answer(task: bytes, report: Report) -> bytes:
-    try:
-        outcome = perform(pickle.loads(task), report, whole_process=True)
-        if not isinstance(outcome, Raised):
-            return cloudpickle.dumps(outcome)
-        error = outcome.error
-    except Exception as unpicklable:
-        error = unpicklable
-    trace = "In a worker process:\n" + "".join(traceback.format_exception(error))
-    error.add_note(trace)
-    try:
-        packed = cloudpickle.dumps(Raised(error))
-        pickle.loads(packed)
-    except Exception:
-        return pickle.dumps(Raised(RuntimeError(trace)))
-    return packed

@@ -1,4 +1,4 @@
-"""Jobs on threads of this process, so that they can share one copy of a model."""
+"""Jobs on threads of this process, where tests and profilers can see them."""
 
 import queue
 import threading

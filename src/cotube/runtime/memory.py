@@ -1,0 +1,48 @@
+"""Know a lack of memory in each library's words, and say so. This must import nothing large."""
+
+import errno
+import re
+import sys
+
+_OUT_OF_MEMORY = re.compile(r"bad_alloc|bad allocation|Failed to allocate|Insufficient memory")
+"""As ONNX Runtime and OpenCV say it."""
+_OUT_OF_ADDRESSES = re.compile(
+    r"failed to map segment|cannot map zero-fill|Cannot allocate memory|can't start new thread"
+    r"|pthread_create failed|Resource temporarily unavailable"
+)
+"""These have other causes too, unless the address space is limited."""
+
+
+def address_limit() -> int | None:
+    """Return the bytes that `ulimit -v` or `ulimit -d` allows each process, if there is a limit."""
+    if sys.platform == "win32":
+        return None
+    import resource
+
+    limits = (resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA))
+    return min((limit for limit in limits if limit != resource.RLIM_INFINITY), default=None)
+
+
+def is_out_of_memory(error: BaseException | None) -> bool:
+    """Tell whether an error, or one that led to it, comes from a lack of memory."""
+    if error is None:
+        return False
+    if isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno == errno.ENOMEM):
+        return True
+    if _OUT_OF_MEMORY.search(str(error)) or (address_limit() and _OUT_OF_ADDRESSES.search(str(error))):
+        return True
+    return is_out_of_memory(error.__cause__ or error.__context__)
+
+
+def memory_remedy() -> str:
+    """Say what to do about it."""
+    if limit := address_limit():
+        return (
+            f"Each process is limited to {limit / 1e6:,.0f} MB. Raise or remove that limit (ulimit -v or -d)."
+        )
+    return "Free some, raise the job's or the container's limit, or use fewer --workers."
+
+
+def memory_message() -> str:
+    """Name the fault and the remedy."""
+    return f"There is not enough memory. {memory_remedy()}"
