@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+import cotube
+
 
 def wait_until(condition, seconds=120):
     """Return the first true value of `condition()`. The limit only keeps a broken test from hanging."""
@@ -46,7 +48,9 @@ class LoopbackCluster:
 
     def _start(self, *arguments, python_path=()):
         local = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
-        search = os.pathsep.join(map(str, [*python_path, Path(__file__).parent]))
+        search = os.pathsep.join(
+            map(str, [*python_path, Path(__file__).parent, Path(cotube.__file__).parents[1]])
+        )
         with (self.folder / "log.txt").open("a") as log:
             return subprocess.Popen(
                 [sys.executable, "-m", "dask", *arguments, *local],

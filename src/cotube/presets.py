@@ -1,5 +1,6 @@
 """Which features and settings each preset uses."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ from cotube.errors import UsageError
 from cotube.method.cues.features import Features
 from cotube.method.cues.learned import LearnedFeatures
 from cotube.networks.backbone import Backbone
+from cotube.networks.device import device_name, torch_device
 from cotube.networks.weights import MODELS
 
 PRESETS: dict[str, dict[str, dict[str, Any]]] = {
@@ -33,6 +35,14 @@ def preset_config(name: str) -> Config:
     if name.lower() not in PRESETS:
         raise UsageError(f"There is no preset {name!r}. Choose one of {', '.join(PRESETS)}.")
     return updated(Config(), PRESETS[name.lower()])
+
+
+def device_for(config: Config, name: str, notify: Callable[[str], None], *, on_cluster: bool) -> str | None:
+    """Return where the networks run, if there are any. A cluster's workers each settle that themselves."""
+    wanted = device_name(name)
+    if config.keyframes.features == "classical":
+        return None
+    return wanted if on_cluster else torch_device(name, notify)
 
 
 def features_for(config: Config, weights: Path | None, device: str | None) -> Features:

@@ -1,51 +1,96 @@
-import sys
-from types import SimpleNamespace
-
+import numpy as np
 import pytest
+from cluster_fixture import cluster  # noqa: F401
 
 from cotube.errors import UsageError
-from cotube.networks import device
+from cotube.networks import device, owner
+from cotube.networks.backbone import Backbone
 from cotube.networks.device import torch_device
+from cotube.networks.weights import MODELS
+from cotube.presets import device_for, preset_config
+from cotube.runtime.pool import open_pool
 
 
 @pytest.fixture
-def machine(monkeypatch):
-    """Pretend that there is an NVIDIA driver, and a torch that finds the given device, or no torch."""
+def card(monkeypatch):
+    """Pretend that there is an NVIDIA card, whose passes work or raise an error, or that torch is missing."""
 
-    def pretend(found, installed=True):
-        cuda, mps = (SimpleNamespace(is_available=(name == found).__bool__) for name in ("cuda", "mps"))
-        torch = SimpleNamespace(cuda=cuda, backends=SimpleNamespace(mps=mps))
-        monkeypatch.setitem(sys.modules, "torch", torch if installed else None)
+    def pretend(error=None, installed=True):
+        def run(inputs, padding):
+            if error:
+                raise error
+            return list(inputs.values())
+
+        monkeypatch.setattr(owner, "_loaded", lambda session: run)
         monkeypatch.setattr(device, "find_spec", lambda name: installed)
-        monkeypatch.setattr(device.shutil, "which", lambda name: name)
+        monkeypatch.setattr(device, "_likely_gpu", lambda: "cuda")
 
     return pretend
 
 
-@pytest.mark.parametrize("found", ["cuda", "mps", None])
-def test_auto_takes_the_gpu_that_torch_finds(machine, found):
-    machine(found)
-    assert torch_device("auto") == found
+def chosen(name):
+    said = []
+    return torch_device(name, said.append), " ".join(said)
 
 
-def test_the_cpu_means_onnx_runtime_even_beside_a_gpu(machine):
-    machine("cuda")
-    assert (torch_device("CPU"), torch_device("CUDA")) == (None, "cuda")
+def test_auto_takes_a_card_that_works_and_says_so(card):
+    card()
+    assert chosen("auto") == chosen("CUDA") == ("cuda", "The networks run on cuda.")
+    assert chosen("CPU") == (None, "")
 
 
-def test_a_missing_device_is_an_error(machine):
-    machine("cuda")
-    with pytest.raises(UsageError, match=r"no mps device here.*--device cpu"):
-        torch_device("mps")
-
-
-def test_without_the_extra_only_asking_for_a_gpu_is_an_error(machine):
-    machine("cuda", installed=False)
-    assert torch_device("auto") is None
-    with pytest.raises(UsageError, match="`gpu` extra"):
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        (
+            {"error": RuntimeError("CUDA error: no kernel image is available\nFor debugging")},
+            "no kernel image",
+        ),
+        ({"error": AssertionError("Torch not compiled with CUDA enabled")}, "not compiled with CUDA"),
+        ({"installed": False}, "`gpu` extra"),
+    ],
+)
+def test_a_card_that_cannot_run_is_passed_over_unless_it_was_asked_for(card, fault, cause):
+    card(**fault)
+    found, said = chosen("auto")
+    assert found is None
+    assert said.startswith("The networks run on the CPU")
+    assert cause in said
+    assert "debugging" not in said
+    with pytest.raises(UsageError, match=f"{cause}.*--device cpu"):
         torch_device("cuda")
+
+
+def test_the_trial_passes_on_a_device_that_torch_has_and_fails_on_another():
+    torch = pytest.importorskip("torch")
+    assert device._fault("cpu") == ""
+    assert bool(device._fault("mps")) != torch.backends.mps.is_available()
 
 
 def test_an_unknown_device_lists_the_known_ones():
     with pytest.raises(UsageError, match="auto, cpu, cuda, mps"):
-        torch_device("tpu")
+        device_for(preset_config("paper"), "tpu", print, on_cluster=True)
+
+
+def test_the_papers_preset_has_no_use_for_a_card(card):
+    card()
+    assert device_for(preset_config("paper"), "auto", pytest.fail, on_cluster=False) is None
+
+
+def test_a_clients_card_is_not_forced_on_the_clusters_workers(card, request):
+    if device._likely_gpu():
+        pytest.skip("needs workers without a GPU")
+    address, image = request.getfixturevalue("cluster").address, np.zeros((28, 28, 3), np.uint8)
+    card()
+    auto, cuda = (
+        Backbone(
+            MODELS["dinov2-small"], None, device_for(preset_config("default"), name, print, on_cluster=True)
+        )
+        for name in ("auto", "cuda")
+    )
+    auto.prepare()
+    with open_pool(1, address, shared=[]) as pool:
+        (layers,) = pool.map(auto.layers, [image])
+        with pytest.raises(UsageError, match=r"device cuda of .* cannot be used"):
+            pool.map(cuda.layers, [image])
+    np.testing.assert_array_equal(layers, Backbone(auto.model).layers(image))

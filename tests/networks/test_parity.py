@@ -2,11 +2,11 @@
 
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 
 import numpy as np
 import pytest
+from cluster_fixture import wait_until
 from numpy.testing import assert_allclose
 from safetensors.numpy import load_file
 
@@ -14,15 +14,16 @@ import cotube
 from cotube.arrays import resized, unit
 from cotube.boxes import iou
 from cotube.demo import scene
-from cotube.networks.backbone import Backbone, OnnxNetwork, normalised
+from cotube.networks import owner
+from cotube.networks.backbone import Backbone, Network
 from cotube.networks.backbone_graph import build_graph
+from cotube.networks.graph import open_session
 from cotube.networks.weights import MODELS
+from cotube.runtime.pool import open_pool
 from cotube.video import write_video
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
-
-from cotube.networks.torch_network import pretrained, shared_network  # noqa: E402
 
 SMALL = MODELS["dinov2-small"]
 
@@ -51,7 +52,7 @@ def reference():
 def float_graph(weights_folder):
     weights = load_file(weights_folder / "model.safetensors")
     graph = build_graph(weights, quantise=False)
-    return OnnxNetwork(graph, weights["embeddings.position_embeddings"], threads=1)
+    return Network(open_session(graph, 1), weights["embeddings.position_embeddings"])
 
 
 @pytest.mark.parametrize("grid", [(12, 21), (7, 4), (2, 45)])
@@ -78,25 +79,51 @@ def test_the_torch_path_gives_transformers_tokens_and_attention(weights_folder, 
     assert_allclose(attention.ravel(), true_attention / true_attention.mean(), rtol=5e-3)
 
 
-def test_threads_share_one_model_and_get_what_the_graph_gives(weights_folder, float_graph, picture):
-    images = [picture[shift : shift + 56, : 70 + 14 * (shift % 2)] for shift in range(0, 90, 15)]
+def test_pictures_of_any_shape_share_a_padded_batch_and_get_what_the_graph_gives(
+    weights_folder, float_graph, picture, monkeypatch
+):
+    """The first pass lasts until the other workers' pictures are all in line."""
+    random, shapes = np.random.default_rng(0), []
+    grids = [(4, 5), (3, 7), (9, 9), (12, 2)]
+    jobs = [(picture[: 14 * h, : 14 * w], random.random((h, w)) < 0.9) for h, w in grids]
+    backbone, load = Backbone(SMALL, weights_folder, "cpu"), owner._loaded
 
-    def ask(image):
-        network = shared_network(weights_folder / "model.safetensors", "cpu")
-        return network, network(image)
+    def watched(session):
+        def run(inputs, padding):
+            if session.sequential:
+                shapes.append(inputs["patches"].shape[::2])
+                wait_until(lambda: len(shapes) > 1 or len(owner._batcher._waiting) == len(jobs))
+            return load(session)(inputs, padding)
 
-    with ThreadPoolExecutor(6) as threads:
-        networks, answers = zip(*threads.map(ask, images), strict=True)
-    assert len(set(networks)) == 1
-    for image, answer in zip(images, answers, strict=True):
-        assert_allclose(answer, float_graph(image), atol=5e-3)
+        return run
+
+    monkeypatch.setattr(owner, "_loaded", watched)
+    with open_pool(len(jobs), None, shared=[]) as pool:
+        answers = pool.map(lambda job: (backbone.layers(*job), "torch" in sys.modules), jobs)
+    assert len(shapes) <= 2
+    assert {length for _, length in shapes} <= {64, 128}
+    for job, (layers, has_torch) in zip(jobs, answers, strict=True):
+        tokens, _, _, *inner = float_graph(*job)
+        assert_allclose(layers, np.stack([*inner, tokens], axis=1)[5:], atol=5e-3)
+        assert not has_torch
 
 
-def test_half_precision_keeps_the_tokens(weights_folder, reference, picture):
-    image, model = resized(picture, (56, 98)), pretrained(weights_folder / "model.safetensors").half()
-    with torch.inference_mode():
-        output = model(torch.from_numpy(normalised(image)).half().permute(2, 0, 1)[None])
-    assert cosines(output.last_hidden_state[0].numpy(), reference(image)[0]).min() > 0.999
+def test_half_precision_keeps_the_tokens(weights_folder, reference, picture, half_precision):
+    image = resized(picture, (56, 98))
+    tokens, _ = Backbone(SMALL, weights_folder, "cpu")(image)
+    assert cosines(tokens.reshape(28, -1), reference(image)[0][5:]).min() > 0.999
+
+
+def test_attention_never_uses_cudnn(weights_folder, picture, monkeypatch):
+    enabled, attend = set(), torch.nn.functional.scaled_dot_product_attention
+
+    def watched(*arguments, **options):
+        enabled.add(torch.backends.cuda.cudnn_sdp_enabled())
+        return attend(*arguments, **options)
+
+    monkeypatch.setattr(torch.nn.functional, "scaled_dot_product_attention", watched)
+    Backbone(SMALL, weights_folder, "cpu")(picture[:28, :28])
+    assert enabled == {False}
 
 
 def test_both_paths_find_the_same_boxes(tmp_path, monkeypatch):
@@ -104,27 +131,28 @@ def test_both_paths_find_the_same_boxes(tmp_path, monkeypatch):
     write_video(tmp_path / "fish.mp4", images, 25)
     options = {"config": {"keyframes": {"patches": 240}}, "workers": 2}
     on_onnx = cotube.localize(tmp_path / "fish.mp4", device="cpu", **options)
-    monkeypatch.setattr("cotube.pipeline.torch_device", lambda name: "cpu")
+    monkeypatch.setattr("cotube.networks.device._likely_gpu", lambda: "cpu")
+    owner._loaded.cache_clear()
     on_torch = cotube.localize(tmp_path / "fish.mp4", **options)
-    assert on_torch.versions["features"] != on_onnx.versions["features"]
+    assert owner._loaded.cache_info().currsize > 1
     assert iou(on_torch.tubes[0].boxes, on_onnx.tubes[0].boxes).mean() > 0.85
     assert iou(on_torch.tubes[0].boxes, np.array(truth)).min() > 0.5
 
 
 def test_python_ends_cleanly_while_threads_are_in_torch():
     script = """if True:
-        import threading, numpy, torch
-        from cotube.networks.torch_network import BatchedNetwork
+        import threading, torch
+        from cotube.networks.batching import Batcher, Request
         busy, matrix = threading.Event(), torch.ones(300, 300)
-        def forward(pixels):
+        def forward(batch):
             busy.set()
             for _ in range(20):
                 matrix @ matrix
-            return numpy.zeros((len(pixels), 3))
-        network = BatchedNetwork(forward)
+            return [0] * len(batch)
+        network = Batcher(forward, 9)
         def feed():
             while True:
-                network(numpy.zeros((14, 14, 3), numpy.uint8))
+                network([Request(0, 1, None)])
         for _ in range(3):
             threading.Thread(target=feed, daemon=True).start()
         busy.wait()

@@ -9,7 +9,8 @@ from cotube.arrays import resized
 from cotube.boxes import iou, mask_box
 from cotube.demo import scene
 from cotube.networks.backbone import normalised
-from cotube.networks.segmenter import PROMPT_WEIGHTS, SIDES, OnnxSegmenter, Segmenter
+from cotube.networks.graph import open_session
+from cotube.networks.segmenter import PROMPT_WEIGHTS, SIDES, Segmenter, SegmenterNetwork
 from cotube.networks.segmenter_graph import build_decoder, build_encoder, windowed
 from cotube.networks.weights import SEGMENTER, checked_weights
 
@@ -51,9 +52,11 @@ def test_the_float_graphs_give_transformers_masks(weights, side, kind):
         {"input_boxes": prompt[None, None]} if kind == "box" else {"input_points": prompt[None, None, None]}
     )
     logits, quality = reference(weights, image, **given)
-    graphs = (build(weights, side, quantise=False) for build in (build_encoder, build_decoder))
-    network = OnnxSegmenter(*graphs, {name: weights[key] for name, key in PROMPT_WEIGHTS.items()}, 1)
-    ours = network.decode(network.encode(image), prompt)
+    graphs = (
+        open_session(build(weights, side, quantise=False), 1) for build in (build_encoder, build_decoder)
+    )
+    network = SegmenterNetwork(*graphs, {name: weights[key] for name, key in PROMPT_WEIGHTS.items()})
+    (ours,) = network.decode(network.encode(image), [prompt])
     assert_allclose(ours.logits[1:], logits, atol=0.01)
     assert_allclose(ours.quality[1:], quality, atol=0.001)
 
@@ -63,3 +66,23 @@ def test_the_int8_graphs_tighten_a_loose_box(side):
     image, box = balloon(side)
     loose = box + 0.1 * np.tile(box[2:] - box[:2], 2) * [-1, -1, 1, 1]
     assert iou(mask_box(Segmenter(side=side)(image)(loose).logits[0] > 0), box) > 0.8
+
+
+@pytest.fixture(scope="module")
+def expected(weights):
+    image, box = balloon(SIDES[0])
+    return reference(windowed(weights, SIDES[0]), image, input_boxes=box[None, None])
+
+
+def test_the_torch_path_gives_transformers_masks_for_a_batch_of_prompts(expected):
+    (image, box), (logits, quality) = balloon(SIDES[0]), expected
+    *_, ours = Segmenter(device="cpu")(image).each([box / 2, box[:2], box])
+    assert_allclose(ours.logits[1:], logits, atol=0.01)
+    assert_allclose(ours.quality[1:], quality, atol=0.001)
+
+
+def test_half_precision_keeps_the_masks(expected, half_precision):
+    (image, box), (logits, quality) = balloon(SIDES[0]), expected
+    ours = Segmenter(device="cpu")(image)(box)
+    assert ((ours.logits[1:] > 0) == (logits > 0)).mean() > 0.999
+    assert_allclose(ours.quality[1:], quality, atol=0.02)

@@ -12,7 +12,9 @@ import PIL.Image
 from safetensors.numpy import load_file
 
 from cotube.networks.backbone_graph import build_graph
-from cotube.networks.graph import kept, open_session
+from cotube.networks.device import owners_device
+from cotube.networks.graph import Session, kept, open_session
+from cotube.networks.owner import DeviceSession
 from cotube.networks.weights import HEAD_WIDTH, Model, checked_weights, weights_in
 from cotube.runtime.job import spare_threads
 from cotube.types import Floats, Image, Mask
@@ -27,15 +29,6 @@ GRAPH_VERSION = 2
 POSITIONS = "embeddings.position_embeddings"
 
 
-class Network(Protocol):
-    def __call__(self, image: Image, shown: Mask | None = None) -> Sequence[Floats]:
-        """Return the tokens, the last layer's queries and keys, and the inner layers, each (5 + N, D).
-
-        Args:
-            shown: (h, w) the N patches that are wanted. The network need not see the others.
-        """
-
-
 class Layers(Protocol):
     def __call__(self, image: Image, shown: Mask | None = None) -> Floats:
         """Return the (h, w, 4, D) tokens of the inner and last layers, or the (N, 4, D) that are shown."""
@@ -48,20 +41,24 @@ class Backbone:
     model: Model
     folder: Path | None = None
     device: str | None = None
-    """A torch device, or None for ONNX Runtime."""
+    """A torch device, "auto" for each cluster node's own choice, or None for ONNX Runtime."""
 
     def __post_init__(self) -> None:
         if self.folder is not None:
             weights_in(self.folder, self.model)
 
+    @property
+    def version(self) -> str:
+        """It is the same on every device, so that they share the cache."""
+        return f"{self.model.repository}@{self.model.revision} graph-{GRAPH_VERSION}"
+
     def prepare(self) -> None:
         """Download and convert the weights now, so that a fault shows once and before any work."""
-        if self.folder is not None:
+        if self.folder is not None or self.device:
             checked_weights(self.model, self.folder)
-        if self.device is None:
-            _converted(self.model, self.folder)
-        else:
-            _network(self, 1)
+        if self.device in (None, "auto"):
+            _int8_graph(self.model, self.folder)
+        _positions(self.model, self.folder)
 
     def __call__(self, image: Image) -> tuple[Floats, Floats]:
         """Return (h, w, D) tokens and (h, w) attention with a mean of 1, for a (14 h, 14 w, 3) image."""
@@ -79,23 +76,28 @@ class Backbone:
         return stacked.reshape(image.shape[0] // PATCH, -1, *stacked.shape[1:]) if shown is None else stacked
 
     def _run(self, image: Image, shown: Mask | None = None) -> Sequence[Floats]:
-        return _network(self, 1 if self.device else spare_threads())(image, shown)
+        return _network(self, spare_threads())(image, shown)
 
 
-class OnnxNetwork:
+class Network:
     """The graph of `backbone_graph.build_graph`, fed with patches and interpolated positions."""
 
-    def __init__(self, graph: Path | bytes, positions: Floats, threads: int) -> None:
-        self._session = open_session(graph, threads)
+    def __init__(self, session: Session, positions: Floats) -> None:
+        self._session = session
         side = round(positions.shape[1] ** 0.5)
         self._positions = lru_cache(GRIDS)(partial(_fitted, positions[0, 1:].reshape(side, side, -1)))
 
     def __call__(self, image: Image, shown: Mask | None = None) -> Sequence[Floats]:
+        """Return the tokens, the last layer's queries and keys, and the inner layers, each (5 + N, D).
+
+        Args:
+            shown: (h, w) the N patches that are wanted. The network does not see the others.
+        """
         rows, columns = image.shape[0] // PATCH, image.shape[1] // PATCH
         kept = np.ones((rows, columns), bool) if shown is None else shown
         pixels = normalised(image.reshape(rows, PATCH, columns, PATCH, 3).swapaxes(1, 2)[kept])
         feed = {"patches": pixels.transpose(0, 3, 1, 2), "positions": self._positions(rows, columns)[kept]}
-        outputs = self._session.run(None, {name: x.reshape(1, len(x), -1) for name, x in feed.items()})
+        (outputs,) = self._session([{name: x.reshape(1, len(x), -1) for name, x in feed.items()}])
         return [output[0] for output in outputs]
 
 
@@ -117,21 +119,25 @@ def _resampling(old: int, new: int) -> Floats:
 
 @lru_cache(maxsize=1)
 def _network(backbone: Backbone, threads: int) -> Network:
-    if backbone.device is not None:
-        from cotube.networks.torch_network import shared_network
+    weights = backbone.model, backbone.folder
+    positions = np.load(_positions(*weights))
+    if device := owners_device(backbone.device):
+        return Network(DeviceSession(device, _float_graph, weights, sequential=True), positions)
+    return Network(open_session(_int8_graph(*weights), threads), positions)
 
-        return shared_network(checked_weights(backbone.model, backbone.folder), backbone.device)
-    graph, positions = _converted(backbone.model, backbone.folder)
-    return OnnxNetwork(graph, np.load(positions), threads)
+
+def _float_graph(model: Model, folder: Path | None) -> bytes:
+    return build_graph(load_file(checked_weights(model, folder)), quantise=False)
 
 
-def _converted(model: Model, folder: Path | None) -> tuple[Path, Path]:
-    """Return the files of the quantised graph and of its position embeddings."""
+def _int8_graph(model: Model, folder: Path | None) -> Path:
+    name = f"{model.revision}-{GRAPH_VERSION}.onnx"
+    return kept(name, lambda: build_graph(load_file(checked_weights(model, folder))))
 
-    def positions() -> bytes:
+
+def _positions(model: Model, folder: Path | None) -> Path:
+    def saved() -> bytes:
         np.save(stream := io.BytesIO(), load_file(checked_weights(model, folder))[POSITIONS])
         return stream.getvalue()
 
-    name = f"{model.revision}-{GRAPH_VERSION}"
-    graph = kept(f"{name}.onnx", lambda: build_graph(load_file(checked_weights(model, folder))))
-    return graph, kept(f"{name}.npy", positions)
+    return kept(f"{model.revision}-{GRAPH_VERSION}.npy", saved)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
 from cotube.runtime.files import replacing
+from cotube.types import Floats
 
 # Without VNNI, x86 adds pairs of 8-bit products in 16 bits. Weights of 7 bits cannot overflow that sum.
 WEIGHT_LIMIT = 63
@@ -19,6 +20,9 @@ FUSED = "com.microsoft"
 
 Scaling = Literal["tensor", "token", "float"]
 Shapes = Mapping[str, Sequence[int | None]]
+Feed = Mapping[str, NDArray]
+Session = Callable[[Sequence[Feed]], Sequence[Sequence[Floats]]]
+"""Runs a graph on several sets of inputs, and returns the outputs for each."""
 
 
 class Graph:
@@ -100,7 +104,7 @@ def kept(name: str, build: Callable[[], bytes]) -> Path:
     return path
 
 
-def open_session(graph: Path | bytes, threads: int) -> Any:
+def open_session(graph: Path | bytes, threads: int) -> Session:
     """Load a graph into ONNX Runtime, on the CPU."""
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
@@ -108,4 +112,5 @@ def open_session(graph: Path | bytes, threads: int) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    return lambda feeds: [session.run(None, feed) for feed in feeds]

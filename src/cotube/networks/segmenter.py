@@ -1,8 +1,8 @@
-"""SAM 2.1's masks for a box or a point, in int8 on ONNX Runtime."""
+"""SAM 2.1's masks for a box or a point: in int8 on ONNX Runtime, or on a torch device."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +10,9 @@ import numpy as np
 from safetensors.numpy import load, load_file, save
 
 from cotube.networks.backbone import normalised
-from cotube.networks.graph import kept, open_session
+from cotube.networks.device import owners_device
+from cotube.networks.graph import Session, kept, open_session
+from cotube.networks.owner import DeviceSession
 from cotube.networks.segmenter_graph import UNIT, build_decoder, build_encoder, encoded_places, windowed
 from cotube.networks.weights import SEGMENTER, checked_weights, weights_in
 from cotube.runtime.job import spare_threads
@@ -19,6 +21,7 @@ from cotube.types import Floats, Image
 SIDES = (UNIT, 2 * UNIT)
 """The sizes of picture that it takes."""
 GRAPH_VERSION = 1
+HALVES = {"encoder": build_encoder, "decoder": build_decoder}
 PROMPT_WEIGHTS = {
     "basis": "prompt_encoder.shared_embedding.positional_embedding",
     "roles": "prompt_encoder.point_embed.weight",
@@ -35,36 +38,40 @@ class Masks(NamedTuple):
     """(4,) the IoU that the network expects of each."""
 
 
-class OnnxSegmenter:
+class SegmenterNetwork:
     """The graphs of `segmenter_graph`, for one size of picture."""
 
-    def __init__(
-        self, encoder: Path | bytes, decoder: Path | bytes, prompts: Mapping[str, Floats], threads: int
-    ) -> None:
-        self._encoder, self._decoder = open_session(encoder, threads), open_session(decoder, threads)
-        self._prompts = prompts
+    def __init__(self, encoder: Session, decoder: Session, prompts: Mapping[str, Floats]) -> None:
+        self._encoder, self._decoder, self._prompts = encoder, decoder, prompts
 
     def encode(self, image: Image) -> dict[str, Floats]:
-        maps = self._encoder.run(None, {"pixels": normalised(image).transpose(2, 0, 1)[None]})
+        (maps,) = self._encoder([{"pixels": normalised(image).transpose(2, 0, 1)[None]}])
         return dict(zip(("embedding", "middle", "fine"), maps, strict=True))
 
-    def decode(self, maps: Mapping[str, Floats], prompt: Floats) -> Masks:
-        places = encoded_places(prompt.reshape(-1, 2), self._prompts["basis"])
+    def decode(self, maps: Mapping[str, Floats], prompts: Sequence[Floats]) -> list[Masks]:
+        feeds = [{**maps, "prompt": self._tokens(prompt)[None]} for prompt in prompts]
+        return [Masks(*outputs) for outputs in self._decoder(feeds)]
+
+    def _tokens(self, prompt: Floats) -> Floats:
+        places = encoded_places(np.asarray(prompt, np.float32).reshape(-1, 2), self._prompts["basis"])
         roles = self._prompts["roles"][[2, 3] if len(places) == 2 else [1]]
-        tokens = np.concatenate([places + roles, self._prompts["padding"]])
-        return Masks(*self._decoder.run(None, {**maps, "prompt": tokens[None]}))
+        return np.concatenate([places + roles, self._prompts["padding"]])
 
 
 @dataclass(frozen=True, eq=False)
 class Prompter:
     """One encoded picture."""
 
-    network: OnnxSegmenter
+    network: SegmenterNetwork
     maps: Mapping[str, Floats]
 
     def __call__(self, prompt: Floats) -> Masks:
         """Segment what a (4,) box or a (2,) point means. Both are in fractions of the picture."""
-        return self.network.decode(self.maps, np.asarray(prompt, np.float32))
+        return self.each([prompt])[0]
+
+    def each(self, prompts: Sequence[Floats]) -> list[Masks]:
+        """Answer several prompts, which a GPU takes as one batch."""
+        return self.network.decode(self.maps, prompts)
 
 
 @dataclass(frozen=True)
@@ -74,6 +81,8 @@ class Segmenter:
     folder: Path | None = None
     side: int = SIDES[0]
     """Of the pictures that it is given."""
+    device: str | None = None
+    """As for `Backbone`."""
 
     def __post_init__(self) -> None:
         if self.folder is not None:
@@ -85,30 +94,53 @@ class Segmenter:
 
     def prepare(self) -> None:
         """Download and convert the weights now, so that a fault shows once and before any work."""
-        if self.folder is not None:
+        if self.folder is not None or self.device:
             checked_weights(SEGMENTER, self.folder)
-        _converted(self.folder, self.side)
+        if self.device in (None, "auto"):
+            _int8_graphs(self.folder, self.side)
+        _prompt_weights(self.folder, self.side)
 
     def __call__(self, image: Image) -> Prompter:
         """Encode a square picture whose side is `side`."""
-        network = _network(self.folder, self.side, spare_threads())
+        network = _network(self, spare_threads())
         return Prompter(network, network.encode(image))
 
 
 @lru_cache(maxsize=1)
-def _network(folder: Path | None, side: int, threads: int) -> OnnxSegmenter:
-    encoder, decoder, prompts = _converted(folder, side)
-    return OnnxSegmenter(encoder, decoder, load(prompts.read_bytes()), threads)
+def _network(segmenter: Segmenter, threads: int) -> SegmenterNetwork:
+    weights = segmenter.folder, segmenter.side
+    encoder: Session
+    decoder: Session
+    if device := owners_device(segmenter.device):
+        encoder, decoder = (
+            DeviceSession(device, _graph, (build, *weights, False)) for build in HALVES.values()
+        )
+    else:
+        encoder, decoder = (open_session(graph, threads) for graph in _int8_graphs(*weights))
+    return SegmenterNetwork(encoder, decoder, load(_prompt_weights(*weights).read_bytes()))
 
 
-def _converted(folder: Path | None, side: int) -> tuple[Path, Path, Path]:
-    @lru_cache(maxsize=1)
-    def weights() -> dict[str, Floats]:
-        return windowed(load_file(checked_weights(SEGMENTER, folder)), side)
+def _weights(folder: Path | None, side: int) -> dict[str, Floats]:
+    return windowed(load_file(checked_weights(SEGMENTER, folder)), side)
 
-    name = f"{SEGMENTER.revision}-{GRAPH_VERSION}-{side}"
-    return (
-        kept(f"{name}-encoder.onnx", lambda: build_encoder(weights(), side)),
-        kept(f"{name}-decoder.onnx", lambda: build_decoder(weights(), side)),
-        kept(f"{name}.safetensors", lambda: save({k: weights()[v] for k, v in PROMPT_WEIGHTS.items()})),
-    )
+
+def _graph(build: Callable[..., bytes], folder: Path | None, side: int, quantise: bool) -> bytes:
+    return build(_weights(folder, side), side, quantise=quantise)
+
+
+def _int8_graphs(folder: Path | None, side: int) -> list[Path]:
+    return [
+        kept(
+            f"{SEGMENTER.revision}-{GRAPH_VERSION}-{side}-{half}.onnx",
+            partial(_graph, build, folder, side, True),
+        )
+        for half, build in HALVES.items()
+    ]
+
+
+def _prompt_weights(folder: Path | None, side: int) -> Path:
+    def saved() -> bytes:
+        weights = _weights(folder, side)
+        return save({name: weights[key] for name, key in PROMPT_WEIGHTS.items()})
+
+    return kept(f"{SEGMENTER.revision}-{GRAPH_VERSION}-{side}.safetensors", saved)

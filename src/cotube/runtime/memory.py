@@ -1,8 +1,16 @@
 """Know a lack of memory in each library's words, and say so. This must import nothing large."""
 
 import errno
+import os
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from cotube.errors import CotubeError
+
+LEAST_ADDRESSES = 500_000_000
+"""With fewer bytes, NumPy, SciPy and OpenCV cannot all load, and may crash without a word as they try."""
 
 _OUT_OF_MEMORY = re.compile(r"bad_alloc|bad allocation|Failed to allocate|Insufficient memory")
 """As ONNX Runtime and OpenCV say it."""
@@ -46,3 +54,19 @@ def memory_remedy() -> str:
 def memory_message() -> str:
     """Name the fault and the remedy."""
     return f"There is not enough memory. {memory_remedy()}"
+
+
+@contextmanager
+def naming_memory() -> Iterator[None]:
+    """Turn a lack of memory into a `CotubeError`. For a program, before it imports NumPy."""
+    if limit := address_limit():
+        if limit < LEAST_ADDRESSES:
+            raise CotubeError(memory_message())
+        # OpenBLAS reserves room for a thread on every core, and ends the process if there is none.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, CotubeError) or not is_out_of_memory(error):
+            raise
+        raise CotubeError(memory_message()) from error
