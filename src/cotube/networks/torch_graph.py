@@ -54,7 +54,7 @@ class TorchGraph:
             return [values[name].cpu().numpy() for name in self._outputs]
 
     def _tensor(self, array: NDArray) -> Tensor:
-        return torch.from_numpy(np.require(array, self._dtype, "CW")).to(self._device)
+        return torch.from_numpy(np.require(array, self._dtype, ["C", "W"])).to(self._device)
 
 
 class _Attention:
