@@ -81,6 +81,17 @@ def test_objects_outside_the_region_are_not_misses():
     assert (found.precision, found.recall, found.false_boxes) == (50, 100, 100)
 
 
+def test_a_tools_boxes_are_scaled_to_the_run_and_keep_their_tracks(tmp_path):
+    image = {"id": 1, "file_name": "a", "width": 50, "height": 50}
+    box = {"image_id": 1, "category_id": 1, "bbox": [0, 0, 5, 5], "track_id": 4}
+    content = {"images": [image], "annotations": [box], "categories": [{"id": 1, "name": "ball"}]}
+    (tmp_path / "truth.json").write_text(json.dumps(content))
+    result = boxes([("a", 0, 0, LEFT)], videos=(Video(name="a", label="ball", width=100, height=100),))
+    found = cotube.evaluate(result, tmp_path / "truth.json")
+    assert (found.iou, found.idf1) == (100, 100)
+    assert "another size" in found.notes[0]
+
+
 def crowd(seed):
     """Boxes that wander through each other, and a tracker that misses, invents, swaps and restarts."""
     random, true, found, empty = np.random.default_rng(seed), [], [], {}

@@ -36,7 +36,7 @@ def command(
     truth: Annotated[
         Path,
         typer.Option(
-            metavar="PATH", help="A CSV table, COCO, MOT or CVAT boxes, or a DAVIS or YouTube-Objects folder."
+            metavar="PATH", help="A CSV table, an annotation tool's export, or DAVIS or YouTube-Objects."
         ),
     ],
     split: Annotated[
@@ -51,6 +51,8 @@ def command(
 
     evaluation = evaluate(load(out), load(truth, split=split))
     print(json.dumps(evaluation.as_dict()) if as_json else "\n".join(_table(evaluation)))
+    for note in evaluation.notes:
+        console.print(_printable(note))
     if missing := evaluation.missing:
         names = ", ".join(map(_printable, missing[:_MISSING_SHOWN]))
         more = ", and more that --json lists" if len(missing) > _MISSING_SHOWN else ""

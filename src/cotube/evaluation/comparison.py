@@ -11,7 +11,9 @@ from cotube.boxes import centre, intersection, iou
 from cotube.errors import UsageError
 from cotube.evaluation.matching import Pairs
 from cotube.formats.boxes_csv import decimals
+from cotube.formats.gathering import CLASSES, FRACTIONS
 from cotube.formats.names import matched, named_videos
+from cotube.formats.returned import fitted
 from cotube.loading import load
 from cotube.types import Floats, Integers, Mask, Result, Tube, Video
 
@@ -64,14 +66,26 @@ class Comparison:
         return Comparison(self.true, self.found[kept], pairs, self.empty, self.partial, self.unanalysed)
 
 
-def paired(result: ResultOrPath, truth: ResultOrPath) -> tuple[Result, Result]:
-    """Load both sides, spell the truth's videos as the result does, and check that they share one."""
+def paired(result: ResultOrPath, truth: ResultOrPath) -> tuple[Result, Result, list[str]]:
+    """Load both sides, fit the truth to the result's videos, and check that they share one.
+
+    Also returns what the user should be told of that.
+    """
     result, truth = (side if isinstance(side, Result) else load(side) for side in (result, truth))
     found = named_videos(result)
-    truth = matched(truth, found)
+    truth, notes = matched(truth, found), list[str]()
+    if CLASSES in truth.settings:  # It comes from an annotation tool.
+        if sized := [video for video in result.videos if video.width]:
+            truth, notes = fitted(truth, sized)
+        elif any((video.width, video.height) == FRACTIONS for video in truth.videos):
+            raise UsageError(
+                "The truth's boxes are fractions of sizes that the result lacks. Pass a run's folder."
+            )
     known = _known_videos(truth)
     if not known:
-        raise UsageError("The truth has no boxes and no empty frames. Pass a file with some.")
+        raise UsageError(
+            " ".join(["The truth has no boxes and no empty frames. Pass a file with some.", *notes])
+        )
     if not found:
         raise UsageError(f"The result has no videos, and the truth has {known[0]!r}. Pass a run's folder.")
     if found.isdisjoint(known):
@@ -79,7 +93,7 @@ def paired(result: ResultOrPath, truth: ResultOrPath) -> tuple[Result, Result]:
             f"The truth matches no video of the result: it has names like {known[0]!r}, and the result "
             f"has names like {min(found)!r}. Name each video by its path below the clips folder."
         )
-    return result, truth
+    return result, truth, notes
 
 
 def comparisons(result: Result, truth: Result) -> dict[str, Comparison]:

@@ -60,6 +60,8 @@ class Evaluation(Scores):
     videos: Mapping[str, Scores]
     missing: tuple[str, ...]
     """The truth's videos that the result lacks, failed on or rejects. Their frames count as misses."""
+    notes: tuple[str, ...]
+    """What was scaled or left out, in fitting an annotation tool's boxes to the run."""
 
     def as_dict(self) -> dict[str, Any]:
         """Return what `cotube eval --json` prints."""
@@ -68,6 +70,7 @@ class Evaluation(Scores):
             "labels": {label: scores.as_dict() for label, scores in self.labels.items()},
             "videos": {video: scores.as_dict() for video, scores in self.videos.items()},
             "missing": list(self.missing),
+            "notes": list(self.notes),
         }
 
 
@@ -84,7 +87,7 @@ class _Outcome:
 
 def evaluate(result: ResultOrPath, truth: ResultOrPath) -> Evaluation:
     """Score a result's boxes and tracks against the true ones."""
-    result, truth = paired(result, truth)
+    result, truth, notes = paired(result, truth)
     outcomes = {video: _outcome(compared) for video, compared in comparisons(result, truth).items()}
     true_labels, found_labels = _labels(truth), _labels(result)
     by_label = defaultdict(list)
@@ -99,12 +102,14 @@ def evaluate(result: ResultOrPath, truth: ResultOrPath) -> Evaluation:
         labels=labels,
         videos={video: _scores([outcome]) for video, outcome in outcomes.items()},
         missing=tuple(video for video in outcomes if video not in present),
+        notes=tuple(notes),
     )
 
 
 def frame_overlaps(result: ResultOrPath, truth: ResultOrPath) -> dict[str, dict[int, float]]:
     """Return, by video and frame, the IoU on each frame that has an object: 0 where there is no box."""
-    videos = comparisons(*paired(result, truth))
+    result, truth, _ = paired(result, truth)
+    videos = comparisons(result, truth)
     return {name: top_overlaps(video) for name, video in videos.items() if len(video.true)}
 
 
