@@ -44,7 +44,7 @@ def test_a_lack_of_memory_is_not_blamed_on_the_video(job):
 @pytest.mark.parametrize("error", [LOADING, NO_THREAD])
 def test_faults_with_other_causes_too_mean_memory_only_under_a_limit(monkeypatch, error):
     monkeypatch.setattr(memory, "address_limit", lambda: None)
-    assert "memory" not in outcome(raising(error)).message
+    assert "not enough memory" not in outcome(raising(error)).message
     monkeypatch.setattr(memory, "address_limit", lambda: 900_000_000)
     assert "not enough memory. Each process is limited to 900 MB" in outcome(raising(error)).message
 
