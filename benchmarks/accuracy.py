@@ -2,9 +2,8 @@
 
 usage: python benchmarks/accuracy.py SET ... -o DIR [--config FILE] [--no-labels] [--hint] [--plot FILE]
 
-Each SET has clips/ and truth.csv, and is run with --main-instance.
- One whose name is "stills" is run with --stills. DIR keeps a run for
-each set, so that another call reuses the first phase.
+Each SET has clips/ and truth.csv, and is run with --main-instance. One whose name is "stills" is run with
+--stills. DIR keeps a run for each set, so that another call reuses the first phase.
 """
 
 import argparse
@@ -15,16 +14,10 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
-from scipy.stats import rankdata
+from scenes import auroc
 
 import cotube
 from cotube.evaluation import frame_overlaps
-
-
-def auroc(scores, hits):
-    """Return the chance that a random hit scores above a random miss."""
-    count = hits.sum()
-    return (rankdata(scores)[hits].sum() - count * (count + 1) / 2) / max(count * (~hits).sum(), 1)
 
 
 def scored_rows(result, truth):

@@ -1,17 +1,18 @@
 """The match phase alone, on synthetic summaries. `scale.py` runs this file as a process and measures it."""
 
 import argparse
-from dataclasses import make_dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from scenes import working
 
 from cotube.arrays import unit
-from cotube.jobs.outlines import Outline, Place, extract
+from cotube.jobs.extract import extract
 from cotube.jobs.match import match
+from cotube.jobs.outlines import Outline, Place
 from cotube.jobs.records import fetch, store
-from cotube.method.discovery.segments import Summary
+from cotube.method.discovery.segments import Segment
 from cotube.types import Source
 from cotube.video import Chunk, discover
 
@@ -23,7 +24,7 @@ VARIETY = 0.7
 def write_summaries(folder: Path, clip: Path, count: int, config: Path | None) -> None:
     """Store one segment for each of so many videos: the clip's own, varied into several kinds of object."""
     with working(folder, config, 1) as work:
-        real = fetch(work.cache, extract(discover(clip).sources, work)[0].places[0].key, Summary, "summary")
+        real = fetch(work.cache, extract(discover(clip).sources, work)[0].places[0].key, Segment)
     generator = np.random.default_rng(0)
 
     def varied(vectors: np.ndarray, video: int) -> np.ndarray:
@@ -33,8 +34,11 @@ def write_summaries(folder: Path, clip: Path, count: int, config: Path | None) -
 
     for video in range(count):
         candidates = replace(real.candidates, descriptors=varied(real.candidates.descriptors, video))
-        summary = replace(real, embeddings=varied(real.embeddings, video), candidates=candidates)
-        store(work.cache, str(video), make_dataclass("Segment", ["summary"])(summary))
+        store(
+            work.cache,
+            str(video),
+            replace(real, embeddings=varied(real.embeddings, video), candidates=candidates),
+        )
 
 
 def main() -> None:
@@ -46,7 +50,9 @@ def main() -> None:
     parser.add_argument("--workers", type=int, required=True)
     options = parser.parse_args()
     outlines = [
-        Outline(Source(name, options.label, Path(name)), places=[Place(name, Chunk(1), 0, 0, 1, 0)])
+        Outline(
+            Source(name, options.label, Path(name)), places=[Place(name, Chunk(1), 0, 0, 1, 0, np.zeros(4))]
+        )
         for name in map(str, range(options.count))
     ]
     with working(options.folder, options.config, options.workers) as work:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
+from scipy.stats import rankdata
 
 import cotube
 from cotube import intake, video
@@ -65,9 +66,9 @@ def field_scenes(field):
 
 
 @contextmanager
-def working(out, config=None, workers=None):
+def working(out, config=None, workers=None, preset="default"):
     """Yield what the phases need, with the cache of the run in `out`."""
-    settings = intake.settings("default", config)
+    settings = intake.settings(preset, config)
     with open_pool(workers, None, shared=[]) as pool:
         yield Work(Cache(out), pool, settings, features_for(settings, None, None), lambda *_: None)
 
@@ -77,6 +78,12 @@ def discovered(scene, work):
     sources = video.discover((scene.folder / "clips").resolve(), stills=scene.name == "stills").sources
     videos, networks = extract(sources, work), Networks(work.features, Segmenter())
     return videos, discover(videos, match(videos, work), {}, networks, work), networks
+
+
+def auroc(scores, hits):
+    """Return the chance that a random hit scores above a random miss."""
+    count = hits.sum()
+    return (rankdata(scores)[hits].sum() - count * (count + 1) / 2) / max(count * (~hits).sum(), 1)
 
 
 def table(titles, rows):

@@ -50,7 +50,8 @@ def learn_label(job: LearnJob) -> None:
     for name, own in zip(frames, seeds(list(proposed.values())), strict=True):
         hints = job.hints.get(name, {})
         indices = [index for index, frame in enumerate(frames[name]) if frame in hints]
-        videos.append(Keyframes(own, indices, taught=any(len(hint.boxes) for hint in hints.values())))
+        taught = any(len(hint.boxes) for hint in hints.values())
+        videos.append(Keyframes(own, indices, taught, photo=own.clear and frames[name] == [0]))
     teacher = Teacher(job.networks, job.config)
     store(job.cache, job.key, teacher.teach([fetch(job.cache, key, Sample) for key in job.hinted], videos))
     advance()

@@ -21,6 +21,7 @@ from cotube.method.discovery.evidence import UserCue, gather, version_of
 from cotube.method.discovery.keyframes import displayed_aspect
 from cotube.method.discovery.matching import Match
 from cotube.method.discovery.segments import Segment
+from cotube.method.logistic import fitted
 from cotube.method.paper import localizer
 from cotube.method.paper.exemplars import Exemplar, hint_cue
 from cotube.method.paper.localizer import Located
@@ -69,6 +70,19 @@ def localize_as_the_paper(
     work: Work,
 ) -> Findings:
     """Find one object in each shot."""
+    keys = locate(outlines, matches, hints, cues, work)
+    tracks = linked(link_jobs(outlines, keys, hints, work), link_video, work)
+    return Findings(tracks, matches, partial(_steps, work.cache, keys))
+
+
+def locate(
+    outlines: Sequence[Outline],
+    matches: Mapping[str, str],
+    hints: Result,
+    cues: Mapping[str, UserCue],
+    work: Work,
+) -> dict[str, str]:
+    """Return the key of each segment's locations."""
     exemplars = _exemplars(outlines, hints, work)
     settings, keys, wanted = (work.config.fusion, version_of(cues)), {}, []
     for outline in outlines:
@@ -80,12 +94,19 @@ def localize_as_the_paper(
             rereads.append(Reread(keys[place.key], place, place.stop - place.start, make))
         wanted.append((outline, rereads))
     reread("Locating", wanted, work)
+    return keys
+
+
+def link_jobs(
+    outlines: Sequence[Outline], keys: Mapping[str, str], hints: Result, work: Work
+) -> dict[Outline, LinkJob]:
+    """Return a job for each video that has any locations."""
     jobs = {}
     for outline in outlines:
         if done := [(place, keys[place.key]) for place in outline.places if work.cache.has(keys[place.key])]:
             own = outline.hints(hints), outline.source.label, outline.size, work.config.linking
-            jobs[outline] = LinkJob(work.cache, work.key("link", done, own), done, *own)
-    return Findings(linked(jobs, link_video, work), matches, partial(_steps, work.cache, keys))
+            jobs[outline] = LinkJob(work.cache, work.key("link", done, own, fitted()), done, *own)
+    return jobs
 
 
 def _exemplars(outlines: Sequence[Outline], hints: Result, work: Work) -> dict[tuple[str, int], list[str]]:

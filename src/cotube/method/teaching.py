@@ -18,8 +18,8 @@ SURE, DOUBTFUL = 0.6, 0.2
 """The scores from which a first model's detection teaches the second, and from which it is no background."""
 FIRST_ROUND = 0.5
 """The share of the crops that a first model gets."""
-USUAL_SAMPLES, CROPS = 20, (0.5, 3)
-"""So many samples get the configured crops, and other numbers get them in proportion, within these bounds."""
+USUAL_SAMPLES, MOST_CROPS = 20, 3
+"""Up to so many samples share the configured crops. More get more, up to so many times as many."""
 CHECKED = 4
 """Boxes on a keyframe that are tightened before they teach the second model."""
 FAINTLY_ALIKE = 0.12
@@ -39,6 +39,7 @@ class Keyframes:
     """The indices of those that have a hint."""
     taught: bool = False
     """Whether a box has been drawn anywhere in the video."""
+    photo: bool = False
 
     def unhinted(self, samples: Sequence[Sample]) -> list[Sample]:
         return [one for index, one in enumerate(samples) if index not in self.hinted]
@@ -83,21 +84,19 @@ class Teacher:
         seeds = [one for video in videos for one in video.unhinted(video.seeds.samples)]
         if not _have_boxes(seeds):
             return None
-        # Each kind of seed is tightened by the means that made it.
+        # A linear model outlines a salient object best, but only in footage much like its samples.
         salient = np.mean([not one.partial for one in seeds if len(one.boxes)]) >= 0.5
         refiner = plain_refiner(1 if self.config.refined else 0)
-        if salient and self.config.refined:
+        if salient and self.config.refined and not all(video.photo for video in videos):
             refiner = linear_refiner(seeds, self.networks)
         if not salient:
             first = self._learn([*empty, *seeds], refiner, FIRST_ROUND)
             found = [self._detected(first, one) if one.partial else one for one in seeds]
             seeds = found if _have_boxes(found) else seeds
-        return self._learn([*empty, *seeds], refiner, least=CROPS[0] if salient else 1)
+        return self._learn([*empty, *seeds], refiner)
 
-    def _learn(
-        self, samples: Sequence[Sample], refiner: Refiner, share: float = 1, least: float = 1
-    ) -> Model:
-        count = round(share * self.config.crops * np.clip(len(samples) / USUAL_SAMPLES, least, CROPS[1]))
+    def _learn(self, samples: Sequence[Sample], refiner: Refiner, share: float = 1) -> Model:
+        count = round(share * self.config.crops * np.clip(len(samples) / USUAL_SAMPLES, 1, MOST_CROPS))
         return learn(samples, self.networks.layers, refiner, count, self.config.patches)
 
     def _detected(self, model: Model, sample: Sample) -> Sample:

@@ -30,5 +30,5 @@ def test_it_stands_out_under_a_pan_once_the_neighbours_are_aligned():
 
 
 def test_a_fixed_camera_is_steady_and_a_pan_is_not():
-    assert steadiness([frame(n) for n in range(9)]) > 0.9
-    assert steadiness([frame(n, 3) for n in range(9)]) < 0.1
+    assert steadiness([frame(n)[..., 1] for n in range(9)]) > 0.9
+    assert steadiness([frame(n, 3)[..., 1] for n in range(9)]) < 0.1

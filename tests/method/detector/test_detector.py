@@ -7,20 +7,20 @@ from numpy.testing import assert_allclose
 
 from cotube.arrays import compressed
 from cotube.boxes import bounds, clipped, iou, mask_box
-from cotube.method.detector.detection import Detector, Model
-from cotube.method.detector.fitting import describe, fit_head, fit_projection
+from cotube.method.detector.detection import Detector
 from cotube.method.detector.head import wanted_outputs
+from cotube.method.detector.learning import learn
 from cotube.method.detector.samples import SIDE, Sample, crops
 from cotube.method.detector.scales import MOST, choose_scales, size_range
 
 SCALES = np.float32([600])
 
 
-def layers(image):
+def layers(image, shown=None):
     rows, columns = (side // 14 for side in image.shape[:2])
     small = cv2.resize(image, (7 * columns, 7 * rows), interpolation=cv2.INTER_AREA) / np.float32(255)
     tokens = small.reshape(rows, 7, columns, 7, 3).swapaxes(1, 2).reshape(rows, columns, 1, -1)
-    return tokens.repeat(4, axis=2)
+    return tokens.repeat(4, axis=2)[... if shown is None else shown]
 
 
 def discs(*centres):
@@ -31,10 +31,7 @@ def discs(*centres):
 
 
 def fitted(image, boxes, **facts):
-    rng = np.random.default_rng(0)
-    made = list(crops([Sample(compressed(image), boxes, **facts)], SCALES, 90, rng))
-    projection = fit_projection(made[::4], layers, rng)
-    return Model(SCALES, projection, fit_head(describe(made, layers, projection), rng), None)
+    return learn([Sample(compressed(image), boxes, **facts)], layers, None, 90, 600)
 
 
 @pytest.fixture(scope="module")
@@ -64,12 +61,16 @@ def test_one_partial_box_does_not_teach_that_the_others_are_background():
     assert len(sure(fitted(image, boxes[9:10]), image)) < len(boxes) / 2
 
 
-def test_only_the_tiles_that_changed_are_described_again(model):
-    calls = []
-    detector = Detector(model, lambda tile: calls.append(tile) or layers(tile))
+def test_only_the_patches_that_changed_are_described_again_and_the_boxes_are_the_same(model):
+    patches = []
+    detector = Detector(model, lambda tile, shown: patches.append(shown.sum()) or layers(tile, shown))
     first = detector(discs((60, 60))[0])
-    assert (detector(discs((60, 60))[0]) is first, len(calls)) == (True, 2)
-    assert (len(detector(discs((60, 60), (350, 60))[0]).boxes), len(calls)) == (2, 3)
+    assert detector(discs((60, 60))[0]) is first
+    whole = sum(patches)
+    for later in discs((60, 60), (350, 60)), discs((70, 66), (350, 60)), discs():
+        patches.clear()
+        assert_allclose(detector(later[0]).boxes, Detector(model, layers)(later[0]).boxes, atol=0.5)
+        assert sum(patches) < whole / 2
 
 
 def test_a_crops_box_stays_on_its_object():

@@ -3,17 +3,13 @@ import pytest
 
 from cotube.config import ChoiceConfig
 from cotube.method.discovery.candidates import Candidates, find_candidates
-from cotube.method.discovery.choice import choose
+from cotube.method.discovery.choice import Witnesses, choose
 
 OTTER, BOAT, BUS, ROCK, BENCH, RIDER = np.eye(6, dtype=np.float32)
 
 
-def thing(kind, mass=0.02, prominence=0.5, motion=2.0, travel=0.1):
-    return kind, mass, prominence, motion, (0.5, 0.5), travel
-
-
-def still(kind, mass=0.02, prominence=0.5):
-    return thing(kind, mass, prominence, motion=0.0, travel=0.0)
+def thing(kind, mass=0.02, prominence=0.5):
+    return kind, mass, prominence
 
 
 def shot(*candidates, bonded=False):
@@ -21,9 +17,9 @@ def shot(*candidates, bonded=False):
     return Candidates(*columns, np.full((len(candidates), len(candidates)), bonded))
 
 
-def best(*shots, labelled=True, videos=None):
-    videos = np.arange(len(shots)) if videos is None else np.array(videos)
-    return [choice.best for choice in choose(shots, videos, ChoiceConfig(), labelled=labelled)]
+def best(*shots, labelled=True, cameras=None, scenes=None):
+    witnesses = Witnesses(*(np.array(own or range(len(shots))) for own in (cameras, scenes)))
+    return [choice.best for choice in choose(shots, witnesses, ChoiceConfig(), labelled=labelled)]
 
 
 @pytest.mark.parametrize("labelled", [True, False])
@@ -55,20 +51,17 @@ def test_one_distractor_in_two_videos_does_not_outvote_a_kind_that_all_show():
     )
 
 
-def test_a_striking_prop_is_no_object_where_its_video_shows_a_clearer_one():
-    bench, otter = shot(still(BENCH, prominence=0.45)), shot(thing(OTTER))
-    assert best(bench, otter, videos=[0, 0]) == [None, 0]
-    assert best(bench, otter, videos=[0, 1]) == [0, 0]
+def test_a_faint_thing_is_no_object_where_its_video_shows_a_clearer_one():
+    bench, otter = shot(thing(BENCH, prominence=0.3)), shot(thing(OTTER))
+    assert best(bench, otter, cameras=[0, 0]) == [None, 0]
+    assert best(bench, otter, cameras=[0, 1]) == [0, 0]
 
 
-def test_two_faint_candidates_in_one_video_do_not_rule_each_other_out():
-    shots = shot(still(BENCH, prominence=0.38)), shot(still(OTTER, prominence=0.39))
-    assert best(*shots, videos=[0, 0]) == [None, 0]
-
-
-def test_a_still_stranger_is_kept_if_another_video_shows_it():
-    boat = shot(still(BOAT, prominence=0.4))
-    assert best(boat, shot(thing(OTTER)), boat, videos=[0, 0, 1]) == [0, 0, 0]
+def test_chapters_of_one_recording_do_not_vouch_for_their_distractor():
+    chapter, other = shot(thing(BUS, 0.2), thing(OTTER)), shot(thing(np.sqrt(0.5) * (OTTER + ROCK)))
+    chapter.prominence[1] = 0.33
+    assert best(chapter, chapter, chapter, other)[:3] == [0, 0, 0]
+    assert best(chapter, chapter, chapter, other, cameras=[0, 0, 0, 1], scenes=[0, 0, 0, 1]) == [1, 1, 1, 0]
 
 
 def test_a_video_alone_gets_its_main_thing():
@@ -88,19 +81,10 @@ def test_a_faint_thing_is_accepted_where_others_show_it_clearly():
     assert best(shot(thing(OTTER, prominence=0.2)), shot(thing(OTTER))) == [0, 0]
 
 
-def test_the_rock_in_every_clip_of_a_fixed_camera_is_scenery():
-    rock = still(ROCK, 0.2)
-    assert best(shot(rock, thing(OTTER)), shot(rock, thing(BOAT)), shot(rock)) == [1, 1, None]
-
-
-def test_an_animal_that_stands_still_in_every_clip_is_present():
-    assert best(shot(still(OTTER)), shot(still(OTTER))) == [0, 0]
-
-
 def test_what_moves_with_the_object_is_part_of_it_and_all_else_is_a_distractor():
     for bonded in (True, False):
         shots = [shot(thing(BUS, 0.1), thing(RIDER), bonded=bonded)]
-        (choice,) = choose(shots, np.zeros(1, int), ChoiceConfig(), labelled=True)
+        (choice,) = choose(shots, Witnesses(*np.zeros((2, 1), int)), ChoiceConfig(), labelled=True)
         assert choice.chosen.tolist() == [True, bonded]
         assert choice.distractors.tolist() == [False, not bonded]
 
@@ -120,7 +104,6 @@ def test_salient_patches_group_into_candidates_by_appearance():
     candidates, members = find_candidates(descriptors, {"visual": cue, "distinctness": cue})
     np.testing.assert_allclose(candidates.descriptors, [OTTER, BOAT])
     np.testing.assert_allclose(candidates.mass, [0.16, 0.04])
-    np.testing.assert_allclose(candidates.centres, [[0.3, 0.3], [0.8, 0.8]], atol=1e-6)
     assert (members[0, 2, 2], members[0, 8, 8], members[0, 0, 9]) == (0, 1, -1)
 
 

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -7,8 +8,8 @@ from numpy.testing import assert_allclose
 from cotube.method.detector.detection import APPEARANCE
 from cotube.method.tracking.association import associate
 from cotube.method.tracking.linking import best_stretches, link
-from cotube.method.tracking.sampling import Observations, Observed, observe
-from cotube.method.tracking.selection import select
+from cotube.method.tracking.observations import Observations, Observed
+from cotube.method.tracking.selection import Wanted, select
 from cotube.types import Hint
 
 RATE = 25
@@ -22,31 +23,32 @@ def observed(rows):
     """Detections from rows of a frame, a box and a score. All look the same."""
     frames, boxes, scores = (np.array([row[column] for row in rows]) for column in range(3))
     looks = np.tile(np.eye(len(APPEARANCE), dtype=np.float32)[0], (len(rows), 1))
-    unasked = np.full(len(rows), np.nan)
-    return Observed(np.float32(boxes).reshape(-1, 4), np.float32(scores), looks, unasked, frames.astype(int))
+    bare = Observed.bare(0, np.float32(boxes).reshape(-1, 4), np.float32(scores), 5)
+    return replace(bare, appearance=looks, frames=frames.astype(int))
 
 
 def seen(*paths, frames=range(0, 41, 2), score=0.9):
     """Each path gives a frame's box, or None."""
     rows = [(frame, path(frame), score) for frame in frames for path in paths if path(frame) is not None]
-    return Observations(np.array(frames), observed(rows))
+    return Observations(np.array(frames), observed(rows), np.zeros(len(frames)))
 
 
-def tracks(observations, hints=None, all_instances=True):
-    return select(link(observations, hints or {}, "", RATE), all_instances=all_instances)[0]
+def tracks(observations, hints=None, count=None):
+    return select(link(observations, hints or {}, "", RATE, count), Wanted(count=count))[0]
 
 
 def test_two_that_cross_keep_their_own_way():
     crossing = seen(lambda t: at(3 * t), lambda t: at(125 - 3 * t))
-    steps = [set(np.diff(crossing.found.boxes[rows, 0])) for rows in associate(crossing, RATE)]
-    assert steps == [{6}, {-6}]
+    assert sorted(tuple(one.boxes[[0, -1], 0]) for one in tracks(crossing)) == [(0, 120), (125, 5)]
 
 
 @pytest.mark.parametrize("seed", range(10))
 def test_no_detection_is_in_two_tracklets_and_no_tracklet_twice_on_a_frame(seed):
     rng = np.random.default_rng(seed)
     rows = [(frame, at(rng.uniform(0, 80)), rng.random()) for frame in np.sort(rng.integers(0, 12, 40))]
-    tracklets = associate(observations := Observations(np.arange(12), observed(rows)), RATE)
+    tracklets = associate(
+        observations := Observations(np.arange(12), observed(rows), np.zeros(12)), RATE
+    ).rows
     assert np.bincount(np.concatenate(tracklets)).max() == 1
     assert all((np.diff(observations.found.frames[rows]) > 0).all() for rows in tracklets)
 
@@ -92,7 +94,7 @@ def test_a_hint_keeps_a_track_that_is_too_faint_alone():
 
 def test_the_main_instance_is_the_larger_and_another_takes_over_when_it_has_gone():
     both = seen(lambda _: at(0), lambda t: at(100, 60) if t <= 20 else None)
-    (large, small), unboxed = select(link(both, {}, "", RATE), all_instances=False)
+    (large, small), unboxed = select(link(both, {}, "", RATE), Wanted(all_instances=False))
     assert large.frames.tolist() == unboxed.tolist() == list(range(21))
     assert small.frames.tolist() == list(range(21, 41))
 
@@ -109,11 +111,68 @@ def test_the_best_stretches_beat_every_other_choice(seed):
     )
 
 
-@pytest.mark.parametrize(
-    ("path", "looked"),
-    [(lambda _: 0, [0, 8, 11, 19]), (lambda t: 100 * (t > 2), [0, 2, 3, 4, 8, 11, 19])],
-    ids=["still", "jump"],
-)
-def test_frames_are_looked_at_evenly_where_required_and_around_a_jump(path, looked):
-    observers = {"": lambda number, _: observed([(number, at(path(number)), 0.9)])}
-    assert observe(enumerate([None] * 20), observers, 8, {11})[""].frames.tolist() == looked
+def named(**places):
+    return Hint(np.array([at(x) for x in places.values()]), individuals=tuple(places))
+
+
+def ends(found):
+    return {one.individual: tuple(one.boxes[[0, -1], 0].round()) for one in found}
+
+
+CROSSING = seen(lambda t: at(3 * t), lambda t: at(120 - 3 * t))
+
+
+def test_two_hints_say_that_a_pair_met_and_turned_back():
+    found = tracks(CROSSING, {5: named(a=15, b=105), 35: named(a=15, b=105)})
+    assert ends(found) == {"a": (0, 0), "b": (120, 120)}
+    assert all(np.abs(np.diff(one.boxes[:, 0])).max() < 10 for one in found)
+
+
+def test_naming_one_of_the_pair_mends_both():
+    hints = {frame: replace(named(a=15), partial=True) for frame in (5, 35)}
+    assert ends(tracks(CROSSING, hints)) == {"a": (0, 0), "": (120, 120)}
+
+
+def test_a_name_joins_pieces_however_far_apart():
+    twice = seen(lambda t: at(0) if t < 20 else at(300) if t > 280 else None, frames=range(0, 301, 5))
+    assert len(tracks(twice)) == 2
+    assert ends(tracks(twice, {10: named(a=0), 290: named(a=300)})) == {"a": (0, 300)}
+
+
+def test_a_hint_between_two_detections_is_on_its_track():
+    (track,) = tracks(seen(lambda t: at(t), frames=range(0, 41, 5)), {12: named(a=12)})
+    assert (track.individual, len(track.frames)) == ("a", 41)
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_a_count_gives_so_many_tracks_on_every_frame_and_each_name_has_one(seed):
+    rng = np.random.default_rng(seed)
+    walks = rng.normal(0, 3, (3, 101)).cumsum(axis=1) + np.array([[0], [60], [120]])
+    shown = np.where(rng.random(walks.shape) > 0.3, walks, None)
+    paths = [lambda t, own=own: own[t] and at(own[t]) for own in shown]
+    observations = seen(*paths, lambda t: at(400) if t == 50 else None, frames=range(0, 101, 2))
+    assert [len(one.frames) for one in tracks(observations, count=3)] == [101] * 3
+    hints = {
+        frame: named(**dict(zip(rng.permutation([*"abc"]), walks[:, frame], strict=True)))
+        for frame in (9, 70)
+    }
+    found = {one.individual: one for one in link(observations, hints, "", RATE) for one in [one.track]}
+    for frame, hint in hints.items():
+        for name, box in zip(hint.names, hint.boxes, strict=True):
+            assert_allclose(found[name].boxes[found[name].frames == frame], [box], atol=0.01)
+    assert all((np.diff(one.frames) > 0).all() for one in found.values())
+
+
+def test_a_join_that_could_go_either_way_is_recorded():
+    meeting = seen(
+        lambda t: at(min(0, 2 * t - 20) + max(0, 2 * t - 60)),
+        lambda t: at(2 - min(0, 2 * t - 20) - max(0, 2 * t - 60)),
+    )
+    assert any(one.doubts.any() for one in tracks(meeting))
+    assert not any(one.doubts.any() for one in tracks(seen(lambda t: at(t), lambda t: at(200 + t))))
+
+
+def test_the_flow_bends_the_line_between_two_detections():
+    jolted = seen(lambda _: at(0), frames=[0, 4, 8])
+    jolted.found.paths[0, :, 0] = [3, 6, 3, 0, 0]
+    assert_allclose(tracks(jolted)[0].boxes[:, 0], [0, 3, 6, 3, 0, 0, 0, 0, 0])

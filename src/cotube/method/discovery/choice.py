@@ -25,7 +25,8 @@ SUPPORT_AS_EVIDENCE = 0.4
 DOUBT = 0.025
 """The evidence by which the odds of being an object change e-fold."""
 BENEFIT = 0.05
-"""The benefit of the doubt. It is withdrawn from a candidate that others are to learn from."""
+"""The benefit of the doubt. It is withdrawn from a candidate that others are to learn from, and from one
+whose video shows a clearer object in another shot."""
 PEER = 0.6
 """The share of the best candidate's prominence that another of its kind has."""
 RUNNERS_UP = (3.0, 1.5, 0.75, 0.375)
@@ -74,9 +75,11 @@ def choose(
     likeness = (np.clip(cosines, UNRELATED, FULL_MATCH) - UNRELATED) * (scene[:, None] != scene)
 
     belief = standing = sigmoid((prominence - config.presence - BENEFIT) / DOUBT * 1.5)
+    elsewhere = (camera[:, None] == camera) & (scene[:, None] != scene) & (prominence[:, None] < prominence)
+    bar = config.presence + BENEFIT * (elsewhere * standing).max(axis=1, initial=0)
     for doubt in RUNNERS_UP:
         support = _support(likeness * belief, camera, has_cuts, labelled)
-        present = (prominence + SUPPORT_AS_EVIDENCE * support - config.presence) / DOUBT
+        present = (prominence + SUPPORT_AS_EVIDENCE * support - bar) / DOUBT
         value = np.log(mass) + config.commonness * support - np.logaddexp(0, -present)
         top = np.full(len(shots), -np.inf)
         np.maximum.at(top, shot, value)

@@ -1,56 +1,47 @@
-"""Estimate the chance that a box is right, from features that need no truth.
+"""The features by which the paper's preset scores a box. `benchmarks/fit_confidence.py` weighs them."""
 
-The weights are a logistic regression on the development footage, which docs/accuracy.md describes.
-"""
+from collections.abc import Mapping
 
 import numpy as np
 import scipy
 
-from cotube.arrays import sigmoid
-from cotube.boxes import area, extent, iou, mask_box, twice
+from cotube.boxes import area, coverage, extent, iou, mask_box, padded, size
 from cotube.types import Floats, Mask
 
-WEIGHTS = {
-    "the mask fills its box": 4.5,
-    "refining kept the box": 6.1,
-    "a lower threshold keeps the box": 5.6,
-    "the mask runs off its picture": -2.9,
-    "the size is unusual for the moment": -3.4,
-}
-BIAS = -9.2
-MOMENT = 25
-"""The keyframes over which features are averaged."""
-INSET = 0.3
-"""Cells by which refining usually moves a side inward."""
+FEATURES = (
+    "the mask fills its box",
+    "the box holds the mask",
+    "the cues inside it",
+    "the cues around it",
+    "the cues agree on its extent",
+    "it is at the edge",
+    "log size",
+)
+WINDOW = 61
+"""The frames over which features are averaged."""
 
 
-def mask_features(probability: Floats, mask: Mask, refined: Floats) -> Floats:
-    """Measure the first four features of `WEIGHTS`.
-
-    Args:
-        probability: An (h, w) map of the object.
-        mask: (h, w) and not empty.
-        refined: The box that was made of the mask, in fractions.
-    """
-    box, level = mask_box(mask), np.median(probability[mask]) / 3
-    generous = scipy.ndimage.binary_propagation(mask, mask=mask | (probability > level))
+def mask_features(cues: Mapping[str, Floats], mask: Mask, box: Floats) -> Floats:
+    """Measure `FEATURES` on a keyframe, given its (h, w) cues, its mask, and the box in fractions."""
+    mean = np.mean(list(cues.values()), axis=0)
+    within = coverage(box[None], mean.shape)
+    ring = coverage(padded(box, 0.3).clip(0, 1)[None], mean.shape) - within
+    masked = np.sum(coverage(box[None], mask.shape) * mask)
     features = [
-        mask.mean() / area(box),
-        iou(refined, box + INSET / twice(mask.shape[::-1]) * [1, 1, -1, -1]),
-        iou(mask_box(generous), box),
-        np.mean(box == [0, 0, 1, 1]),
+        masked / (area(box) * mask.size + 1),
+        masked / mask.sum(),
+        *(np.sum(mean * part) / (part.sum() + 0.1) for part in (within, ring)),
+        np.mean([iou(mask_box(cue >= cue.max() / 2), box) for cue in cues.values()]),
+        np.mean(np.abs(box - [0, 0, 1, 1]) < 0.01),
+        np.log(size(box) + 0.01),
     ]
     return np.array(features, np.float32)
 
 
-def scores(features: Floats, boxes: Floats) -> Floats:
-    """Return the chance that each of a track's (T, 4) boxes has an IoU above 0.5 with the object.
-
-    Args:
-        features: (T, 4) from `mask_features`.
-    """
+def track_features(features: Floats, boxes: Floats) -> dict[str, np.ndarray]:
+    """Name the (T, F) features of a track's frames, each blended with its mean on the frames around."""
     sizes = np.log(np.maximum(extent(boxes), 1))
-    usual = scipy.ndimage.median_filter(sizes, (MOMENT, 1), mode="nearest")
-    own = np.column_stack([features, np.abs(sizes - usual).sum(axis=1)]) @ list(WEIGHTS.values())
-    around = scipy.ndimage.uniform_filter1d(own, MOMENT, mode="nearest")
-    return sigmoid((own + around) / 2 + BIAS)
+    unusual = np.abs(sizes - scipy.ndimage.median_filter(sizes, (WINDOW, 1), mode="nearest")).sum(axis=1)
+    own = np.column_stack([features, unusual])
+    own = (own + scipy.ndimage.uniform_filter1d(own, WINDOW, axis=0, mode="nearest")) / 2
+    return dict(zip((*FEATURES, "its size is unusual"), own.T, strict=True))

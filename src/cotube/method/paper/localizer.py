@@ -11,8 +11,9 @@ from cotube.config import FusionConfig, LinkingConfig
 from cotube.method.cues.consensus import otsu
 from cotube.method.discovery.evidence import Evidence
 from cotube.method.discovery.segments import Segment
+from cotube.method.logistic import chances
 from cotube.method.paper.appearance import fuse
-from cotube.method.paper.confidence import mask_features, scores
+from cotube.method.paper.confidence import mask_features, track_features
 from cotube.method.paper.grabcut import graph_cut, seeds
 from cotube.method.paper.linking import Proposals, cheapest_path
 from cotube.method.paper.proposals import edge_proposals
@@ -34,7 +35,7 @@ class Located:
 
     proposals: Proposals
     features: Floats
-    """The measures that `confidence.scores` takes."""
+    """The measures that it is scored by."""
 
 
 def locate(segment: Segment, evidence: Evidence, config: FusionConfig) -> tuple[list[Located | None], Mask]:
@@ -55,7 +56,7 @@ def locate(segment: Segment, evidence: Evidence, config: FusionConfig) -> tuple[
         found.append(None)
         if proposals := edge_proposals(image, mask, segment.region):
             found[-1] = Located(
-                proposals, mask_features(mean, mask, to_fractions(proposals.boxes[0], segment.region))
+                proposals, mask_features(cues, mask, to_fractions(proposals.boxes[0], segment.region))
             )
     return found, np.array(masks)
 
@@ -100,9 +101,9 @@ def link(
         path = cheapest_path(proposals, np.array(frame_size * 2, np.float32), config.smoothness)
     boxes = np.array([options.boxes[choice] for options, choice in zip(proposals, path, strict=True)])
     every = np.arange(known[0], known[-1] + 1)
-    chances = np.interp(every, known, scores(np.array([one.features for one in found.values()]), boxes))
     filled = interpolated(every, known, boxes).astype(np.float32)
+    features = interpolated(every, known, np.array([one.features for one in found.values()]))
     at_edge = (np.abs(filled - [0, 0, *frame_size]) < 2).any(axis=1)
-    return Track(label, every, filled, chances.astype(np.float32), np.zeros(len(every), bool))[
-        ~(at_edge & (area(filled) < SLIVER * np.median(area(boxes))))
-    ]
+    kept = ~(at_edge & (area(filled) < SLIVER * np.median(area(boxes))))
+    scores = chances("paper", track_features(features[kept], filled[kept]))
+    return Track(label, every[kept], filled[kept], scores, np.zeros(len(scores), bool))

@@ -8,7 +8,7 @@ import scipy
 
 from cotube.boxes import iou, twice
 from cotube.method.tracking.observations import Observations, Observed
-from cotube.types import Floats, Hint, Mask
+from cotube.types import Floats, Hint, Integers, Mask
 
 SAME_INSTANCE = 0.2
 """The least IoU between a hinted box and the detection that it corrects."""
@@ -25,6 +25,8 @@ class Anchored:
     """(K,) whether a hint says that there is no such object."""
     names: np.ndarray
     """(K,) the individual that a hint says it is, or an empty text."""
+    looked: Integers
+    """The frames that the detector ran on. On other hinted frames, its boxes are only carried along."""
 
     @property
     def hinted(self) -> Mask:
@@ -55,9 +57,8 @@ def anchored(seen: Observations, hints: Mapping[int, Hint]) -> Anchored:
     every, *columns = zip((rest, *_unhinted(rest)), *parts, strict=True)
     order = np.argsort((found := Observed.joined(every)).frames, kind="stable")
     unexplained = np.interp(looked, seen.frames, seen.unexplained).astype(np.float32)
-    return Anchored(
-        Observations(looked, found[order], unexplained), *(np.concatenate(x)[order] for x in columns)
-    )
+    given, denied, names = (np.concatenate(own)[order] for own in columns)
+    return Anchored(Observations(looked, found[order], unexplained), given, denied, names, seen.frames)
 
 
 def _unhinted(found: Observed) -> tuple[Floats, Mask, np.ndarray]:

@@ -25,7 +25,7 @@ CLEAR = 0.7
 """The lead over the next best link without which a tracklet is cut."""
 PREFERENCE = 2
 """The power of its score by which a detection is preferred."""
-RECENT, KNOWN = 4, 30
+RECENT, KNOWN = 3, 30
 """The detections that give a tracklet's velocity, and its appearance."""
 FLOW = 0.5
 """The weight of optical flow against that velocity."""
@@ -46,21 +46,16 @@ class Ends:
         return Ends(*(getattr(self, field.name)[rows] for field in fields(self)))
 
     @classmethod
-    def of(cls, tracklets: list[Integers], found: Observed, rate: float) -> "Ends":
+    def of(cls, tracklets: list[Integers], found: Observed, velocities: Floats, rate: float) -> "Ends":
         """Describe the last row of each. Reverse them to describe where they begin."""
         rows = np.array([one[np.arange(len(one) - KNOWN, len(one)).clip(0)] for one in tracklets], int)
         rows = rows.reshape(-1, KNOWN)
-        last, earlier = rows[:, -1], rows[:, -RECENT]
-        seconds = ((found.frames[last] - found.frames[earlier]) / rate)[:, None]
-        velocities = (centre(found.boxes[last]) - centre(found.boxes[earlier])) / np.where(
-            seconds, seconds, 1
-        )
+        last = rows[:, -1]
         weights = found.scores[rows] ** 2 * found.appearance[rows].any(axis=2)
         weights[:, :-1] *= rows[:, :-1] != rows[:, 1:]
         weights = (weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-9))[..., None]
         appearance, colours = ((weights * own[rows]).sum(axis=1) for own in (found.appearance, found.colours))
-        velocities = np.where(seconds, velocities, found.paths[last, 0] * rate)
-        return cls(found.frames[last] / rate, found.boxes[last], velocities, unit(appearance), colours)
+        return cls(found.frames[last] / rate, found.boxes[last], velocities[last], unit(appearance), colours)
 
 
 def costs(earlier: Ends, later: Ends, shifts: Floats) -> Floats:
@@ -76,17 +71,27 @@ def costs(earlier: Ends, later: Ends, shifts: Floats) -> Floats:
     return miss / (REACH + DRIFT * np.minimum(waited, COASTING)) + RESHAPING * reshaped + unlike * both_seen
 
 
-def associate(seen: Observations, rate: float) -> list[Integers]:
-    """Return each tracklet's rows of the detections, on consecutive frames that were looked at."""
+@dataclass(frozen=True, eq=False)
+class Tracklets:
+    rows: list[Integers]
+    """Each one's detections, on consecutive frames that were looked at."""
+    velocities: Floats
+    """(2, K, 2) with which each detection arrives, and leaves."""
+
+
+def associate(seen: Observations, rate: float) -> Tracklets:
+    """Link each frame's detections to the next frame's."""
     found = seen.found
-    pieces: list[list[int]] = []
-    live: list[tuple[list[int], list[int]]] = []  # All rows so far, and those since the last cut.
+    every: list[list[int]] = []
+    live, doubtful, arriving = every[:], set(), found.paths[:, 0] * rate
     edges = [*np.searchsorted(found.frames, seen.frames), len(found.frames)]
-    singles = Ends(found.frames / rate, found.boxes, found.paths[:, 0], found.appearance, found.colours)
+    singles = Ends(found.frames / rate, found.boxes, arriving, found.appearance, found.colours)
     for gap, bounds in zip(np.diff(seen.frames, prepend=0).tolist(), pairwise(edges), strict=True):
-        rows = np.arange(*bounds)
-        ends = Ends.of([np.array(history[-KNOWN:]) for history, _ in live], found, rate)
-        flow = found[np.array([history[-1] for history, _ in live], int)].carried(gap)
+        rows, ends = (
+            np.arange(*bounds),
+            Ends.of([np.array(one[-KNOWN:]) for one in live], found, arriving, rate),
+        )
+        flow = found[np.array([one[-1] for one in live], int)].carried(gap)
         shifts = FLOW * flow + (1 - FLOW) * ends.velocities * min(gap / rate, COASTING)
         table = costs(ends[:, None], singles[rows], shifts[:, None])
         gains = np.maximum(GATE - table, 0) * found.scores[rows] ** PREFERENCE
@@ -94,16 +99,30 @@ def associate(seen: Observations, rate: float) -> list[Integers]:
         owners = {int(new): old for old, new in pairs if table[old, new] < GATE}
         sure, following = found.scores[rows] >= STARTING, live[:0]
         for new, row in enumerate(rows.tolist()):
-            history, piece = live[owners[new]] if new in owners else ([], [])
-            if history:
-                old = owners[new]
+            if (old := owners.get(new)) is not None:
                 rivals = np.append(
                     np.delete(table[:, new], old), np.delete(np.where(sure, table[old], np.inf), new)
                 )
-                piece = piece if rivals.min(initial=np.inf) > table[old, new] + CLEAR else []
-            if history or sure[new]:
-                pieces += [] if piece else [piece]
-                piece.append(row)
-                following.append(([*history[-KNOWN:], row], piece))
+                doubtful.update([row] if rivals.min(initial=np.inf) < table[old, new] + CLEAR else [])
+                since = live[old][-RECENT:][0]
+                moved = centre(found.boxes[row]) - centre(found.boxes[since])
+                arriving[row] = moved * rate / (found.frames[row] - found.frames[since])
+                live[old].append(row)
+                following.append(live[old])
+            elif sure[new]:
+                every.append([row])
+                following.append(every[-1])
         live = following
-    return [np.array(piece) for piece in pieces]
+    leaving = arriving.copy()
+    for one in every:
+        leaving[one] = arriving[(one + one[-1:] * RECENT)[RECENT:]]
+    return Tracklets(cut([*map(np.array, every)], doubtful), np.stack([arriving, leaving]))
+
+
+def cut(tracklets: list[Integers], starts: set[int]) -> list[Integers]:
+    """Cut tracklets before each of some rows."""
+    return [
+        part
+        for one in tracklets
+        for part in np.split(one, [at for at in range(1, len(one)) if one[at] in starts])
+    ]

@@ -1,6 +1,7 @@
 """Join tracklets into one chain for each individual. Those that exist at the same time are different ones."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -9,7 +10,7 @@ import scipy
 
 from cotube.boxes import centre, size
 from cotube.method.tracking.anchors import Anchored
-from cotube.method.tracking.association import COASTING, GATE, Ends, costs
+from cotube.method.tracking.association import COASTING, GATE, Ends, Tracklets, costs, cut
 from cotube.types import Floats, Integers
 
 LOST = 3.0
@@ -35,13 +36,13 @@ class Chain:
         return Chain(np.append(self.rows, later.rows), self.name or later.name, self.doubts + later.doubts)
 
 
-def join(tracklets: list[Integers], fixed: Anchored, rate: float, count: int | None) -> list[Chain]:
+def join(tracklets: Tracklets, fixed: Anchored, rate: float, count: int | None) -> list[Chain]:
     """Return the chains. With a `count`, they are the so many that hold the most detections."""
-    chains = [Chain(rows, max(fixed.names[rows])) for rows in _cut_at_names(tracklets, fixed)]
+    chains = [Chain(rows, max(fixed.names[rows])) for rows in _cut_at_names(tracklets.rows, fixed)]
     for share in ROUNDS[: 1 if count and not any(fixed.names) else None]:
-        chains = _round(chains, fixed, rate, share * GATE, None)
+        chains = _round(chains, fixed, tracklets.velocities, rate, share * GATE, None)
     chains = _by_name(chains)
-    return _by_name(_round(chains, fixed, rate, GATE, count)) if count else chains
+    return _by_name(_round(chains, fixed, tracklets.velocities, rate, GATE, count)) if count else chains
 
 
 def _cut_at_names(tracklets: list[Integers], fixed: Anchored) -> list[Integers]:
@@ -55,7 +56,7 @@ def _cut_at_names(tracklets: list[Integers], fixed: Anchored) -> list[Integers]:
     pairs += [
         pair for name in set(fixed.names[named]) for pair in pairwise(named[fixed.names[named] == name])
     ]
-    starts = set()
+    starts: set[int] = set()
     for first, second in pairs:
         if (owners[first] is owners[second]) == (fixed.names[first] == fixed.names[second]):
             continue
@@ -64,9 +65,7 @@ def _cut_at_names(tracklets: list[Integers], fixed: Anchored) -> list[Integers]:
         frame = found.frames[min(between, key=lambda row: _clearance(row, fixed))]
         for one in owners[first], own:
             starts.update(one[found.frames[one] >= frame][:1].tolist())
-    return [
-        part for one in tracklets for part in np.split(one, np.flatnonzero(np.isin(one[1:], [*starts])) + 1)
-    ]
+    return cut(tracklets, starts)
 
 
 def _clearance(row: int, fixed: Anchored) -> float:
@@ -77,11 +76,13 @@ def _clearance(row: int, fixed: Anchored) -> float:
     return float(np.min(distances / size(found.boxes[row]), initial=2))
 
 
-def _round(chains: list[Chain], fixed: Anchored, rate: float, gate: float, count: int | None) -> list[Chain]:
+def _round(
+    chains: list[Chain], fixed: Anchored, velocities: Floats, rate: float, gate: float, count: int | None
+) -> list[Chain]:
     if not chains:
         return []
     chains = sorted(chains, key=lambda chain: chain.rows[0])
-    earlier, later, table = _options(chains, fixed, rate, LOST if count is None else np.inf)
+    earlier, later, table = _options(chains, fixed, velocities, rate, LOST if count is None else np.inf)
     if count is None:
         unused = np.arange(len(chains))  # Each end has a column of its own, for going on as nothing.
         links = _matched(
@@ -102,7 +103,7 @@ def _round(chains: list[Chain], fixed: Anchored, rate: float, gate: float, count
     for option in chosen[np.argsort(table[chosen], kind="stable")]:
         head, tail = first_of[earlier[option]], later[option]
         joined = by_first[head] + by_first[tail]
-        if not _contradicts(by_first[head], by_first[tail], by_first, fixed):
+        if not _contradicts(by_first[head], by_first[tail], by_first.values(), fixed):
             if min(rivals[0, earlier[option]], rivals[1, tail], gate + DOUBTFUL) < table[option] + DOUBTFUL:
                 joined.doubts.append(int(by_first[tail].rows[0]))
             by_first[head], by_last[head] = joined, by_last[tail]
@@ -112,18 +113,23 @@ def _round(chains: list[Chain], fixed: Anchored, rate: float, gate: float, count
 
 
 def _options(
-    chains: list[Chain], fixed: Anchored, rate: float, patience: float
+    chains: list[Chain], fixed: Anchored, velocities: Floats, rate: float, patience: float
 ) -> tuple[Integers, Integers, Floats]:
     """Return the pairs of chains that could be one, and the cost of each."""
     found, looked = fixed.seen.found, fixed.seen.frames / rate
-    ends, starts = (Ends.of([chain.rows[::way] for chain in chains], found, rate) for way in (1, -1))
+    ends, starts = (
+        Ends.of([one.rows[::way] for one in chains], found, own, rate)
+        for way, own in zip((1, -1), velocities, strict=True)
+    )
     later = np.searchsorted(starts.times, ends.times, "right")[:, None] + np.arange(NEXT_FEW)
     earlier, place = np.nonzero(later < len(chains))
     later = later[earlier, place]
     missed = np.searchsorted(looked, starts.times[later]) - np.searchsorted(looked, ends.times[earlier])
-    names = np.array([chain.name for chain in chains])
+    named = np.array([bool(chain.name) for chain in chains])
     possible = (starts.times[later] - ends.times[earlier] <= patience) | (missed == 1)
-    possible &= (names[earlier] == names[later]) | (names[earlier] == "") | (names[later] == "")
+    others = [chain for chain in chains if chain.name]
+    for option in np.flatnonzero(possible & (named[earlier] | named[later])):
+        possible[option] = not _contradicts(chains[earlier[option]], chains[later[option]], others, fixed)
     earlier, later, missed = earlier[possible], later[possible], missed[possible]
     ends, starts = ends[earlier], starts[later]
     seconds = np.minimum(starts.times - ends.times, COASTING)[:, None]
@@ -161,14 +167,14 @@ def _best_paths(
     return links, set(np.flatnonzero(links[:total] != own).tolist())
 
 
-def _contradicts(first: Chain, second: Chain, chains: dict[int, Chain], fixed: Anchored) -> bool:
+def _contradicts(first: Chain, second: Chain, chains: Iterable[Chain], fixed: Anchored) -> bool:
     """Whether joining two chains would give one two names, or put one individual in two places."""
     if not (name := first.name or second.name):
         return False
     frames = fixed.seen.found.frames
     return second.name not in ("", name) or any(
         frames[other.rows[0]] <= frames[second.rows[-1]] and frames[first.rows[0]] <= frames[other.rows[-1]]
-        for other in chains.values()
+        for other in chains
         if other.name == name and other is not first and other is not second
     )
 

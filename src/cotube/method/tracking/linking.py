@@ -65,7 +65,10 @@ def _linked(chain: Chain, fixed: Anchored, label: str, rate: float, throughout: 
         return None
     found, hinted, given = found[kept], hinted[kept], given[kept]
     times, refined = found.frames / rate, ~np.isnan(found.tightening[:, 0])
+    real = np.isin(found.frames, fixed.looked) | ~found.appearance.any(axis=1)
     boxes = _corrected(found.boxes, times, found.boxes + found.tightening, refined)
+    if real.any():
+        boxes = _filled(found.frames, found[real], boxes[real])
     boxes = _corrected(boxes, times, given, hinted)
     frames = np.arange(looked[0], looked[-1] + 1)
     frames = frames[np.interp(frames, looked, present) == 1]

@@ -9,7 +9,7 @@ from cotube.boxes import bounds, clipped, extent, iou, padded, to_fractions, twi
 from cotube.method.detector.detection import Refiner
 from cotube.method.detector.samples import Sample
 from cotube.method.networks import Networks
-from cotube.method.segmentation.crops import MARGIN, LinearModel, box_on_crop, view_around
+from cotube.method.segmentation.crops import LinearModel, box_on_crop, view_around
 from cotube.method.segmentation.pointing import pointed_at
 from cotube.method.segmentation.prompts import segment_box
 from cotube.runtime.job import advance
@@ -17,6 +17,8 @@ from cotube.types import Floats, Image
 
 FITTED, TRIED = 24, 10
 """The most boxes that the linear model is fitted to, and that each means is tried on."""
+MARGIN = 0.36
+"""The room around a box on its crop, as a share of its size. The detector's box may be on a part."""
 JITTER = 0.07
 """How far a side of the detector's box usually strays, as a share of the box."""
 FIT = 0.6, 0.75
@@ -37,7 +39,7 @@ def linear_refiner(samples: Sequence[Sample], networks: Networks) -> Refiner:
     descriptors, targets = [], []
     for sample, box in _spread(samples, FITTED):
         advance(0)
-        view, region = view_around(sample.image, box, networks.features, 2 * MARGIN)
+        view, region = view_around(sample.image, box, networks.features, MARGIN)
         descriptors.append(view.descriptors.reshape(-1, view.descriptors.shape[-1]))
         targets.append(pointed_at(view.descriptors, to_fractions(sample.boxes, region)).ravel() > 0.5)
     linear = LinearModel.fit(np.concatenate(descriptors), np.concatenate(targets))
@@ -72,7 +74,7 @@ def _outlined(image: Image, box: Floats, refiner: Refiner, networks: Networks) -
     if refiner.linear is None:
         answers = segment_box(image, box, networks.segmenter)
         return answers.consensus(box), float(answers.agreement(box).max())
-    found = box_on_crop(image, box, refiner.linear.find, networks.features)
+    found = box_on_crop(image, box, refiner.linear.find, networks.features, MARGIN)
     return (box, 0.0) if found is None else (found, float(iou(found, box)))
 
 
