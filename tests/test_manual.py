@@ -1,4 +1,4 @@
-"""The pages that walk through a job: their commands exist, their links lead somewhere, and their code runs."""
+"""The pages that walk through a job: their commands and links exist, and their code runs."""
 
 import re
 import shlex
@@ -27,7 +27,8 @@ def script(page):
 @pytest.mark.parametrize("page", PAGES)
 def test_the_commands_and_options_exist(page):
     commands = get_command(app).commands
-    for name, arguments in re.findall(r"(?:^|`)cotube (\w+) ([^`\n]+)", text(page), re.MULTILINE):
+    code = "\n".join(map("".join, re.findall(r"```(.*?)```|`(.*?)`", text(page), re.DOTALL)))
+    for name, arguments in re.findall(r"^cotube (\w+) (.+)", code, re.MULTILINE):
         commands[name].make_context(name, shlex.split(arguments))
     options = {
         name for command in commands.values() for it in command.params for name in it.opts + it.secondary_opts
