@@ -28,8 +28,7 @@ from cotube.jobs.report import report
 from cotube.jobs.work import Progress, Work
 from cotube.localizers import choose_localizer
 from cotube.method.discovery.evidence import UserCue
-from cotube.networks.device import torch_device
-from cotube.presets import features_for
+from cotube.presets import device_for, features_for
 from cotube.runtime.cache import Cache, key
 from cotube.runtime.lock import locked
 from cotube.runtime.pool import open_pool
@@ -97,7 +96,7 @@ def localize(
     intake.check_count(count, all_instances, settings)
     asked = intake.scope_of(start, end, region)
     scope = replace(asked, end=min(asked.end, asked.start + SAMPLE_SECONDS)) if sample else asked
-    gpu = torch_device(device)
+    gpu = device_for(settings, device, notify, on_cluster=scheduler is not None)
     features = features_for(settings, weights := intake.weights_folder(weights), gpu)
     localizer = choose_localizer(features, weights, saved, cues or {}, all_instances, count)
     root, files = intake.place_of(clips)
@@ -133,7 +132,7 @@ def localize(
         cache = Cache(folder)
         for _ in range(ROUNDS):
             try:
-                with open_pool(workers, scheduler, shared=[root, folder], threads=gpu is not None) as pool:
+                with open_pool(workers, scheduler, shared=[root, folder]) as pool:
                     work = Work(cache, pool, settings, features, progress or (lambda *_: None), scope)
                     result, findings = phases(work)
                 break

@@ -59,6 +59,10 @@ def entries(out):
     return {path.name: path.stat().st_mtime_ns for path in Path(out, "cache").glob("[!.]*")}
 
 
+def contents(out):
+    return {name: Path(out, "cache", name).read_bytes() for name in entries(out)}
+
+
 def wait_for_entries(process, out, count):
     wait_until(lambda: process.poll() is not None or len(entries(out)) >= count, seconds=900)
     assert process.poll() is None, process.stderr.read()

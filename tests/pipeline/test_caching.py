@@ -4,7 +4,7 @@ import shutil
 import tomllib
 
 import pytest
-from pipeline.running import entries, run, table, watched
+from pipeline.running import contents, entries, run, table, watched
 from pipeline.scenes import CHEAP, ball_box, follows, save, save_ball, scene
 
 import cotube
@@ -22,9 +22,9 @@ def test_the_reference_run_boxes_the_ball_on_every_frame(reference):
 
 def test_the_same_run_again_does_no_work_and_starts_no_process(clips, out, cheap, expected, monkeypatch):
     monkeypatch.delattr(Processes, "_start")
-    before = entries(out)
+    before = contents(out)
     _, steps, _ = watched(clips, out, config=cheap, device="cpu")
-    assert (steps, entries(out), table(out)) == ({}, before, expected)
+    assert (steps, contents(out), table(out)) == ({}, before, expected)
 
 
 def test_more_workers_give_the_same_boxes(clips, cheap, expected, tmp_path):

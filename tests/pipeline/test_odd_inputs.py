@@ -6,7 +6,7 @@ from video.footage import save_frames
 
 from cotube.boxes import iou
 from cotube.errors import CotubeError, UsageError
-from cotube.jobs import extract_chunk, match, track
+from cotube.jobs import detect, extract_chunk, link, match
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -78,8 +78,8 @@ def test_a_lost_image_keeps_its_number_and_has_no_row(localize, tmp_path, lost):
     ("module", "name", "is_hit"),
     [
         (extract_chunk, "describe", lambda scanned, *_: len(scanned.times) == 3),
-        (track, "_detect", lambda _, place, *__: place.stop == 3),
-        (track, "link_shots", lambda job: job.segments[0][0].stop == 3),
+        (detect, "_detect", lambda _, place, *__: place.stop == 3),
+        (link, "tracks_of", lambda job: len(job.video.times) == 3),
     ],
     ids=["extract", "detect", "link"],
 )

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from pipeline.running import entries, table
+from pipeline.running import contents, table
 from pipeline.scenes import save_ball
 
 import cotube
@@ -27,9 +27,9 @@ def stop(*_):
 
 
 def test_an_update_with_nothing_new_does_no_work(program, out, expected):
-    before = entries(out)
+    before = contents(out)
     status, printed = program("update", out, "--device", "cpu")
-    assert (status, entries(out), table(out)) == (0, before, expected)
+    assert (status, contents(out), table(out)) == (0, before, expected)
     assert "differ" not in printed
 
 

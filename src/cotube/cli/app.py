@@ -7,6 +7,7 @@ import typer
 from cotube.cli import clean, demo, evaluate, export, render, review, run, update
 from cotube.cli.console import console
 from cotube.errors import CotubeError, UsageError
+from cotube.runtime.memory import naming_memory
 
 app = typer.Typer(
     help="Find the object that your videos have in common, and box it in every frame.",
@@ -33,7 +34,8 @@ for name, module in {
 def main() -> None:
     """Run the command line."""
     try:
-        app(prog_name="cotube")
+        with naming_memory():
+            app(prog_name="cotube")
     except (CotubeError, OSError) as error:
         console.print(f"Error: {error}", style="red")
         sys.exit(2 if isinstance(error, UsageError) else 1)
