@@ -2,23 +2,27 @@
 "use strict";
 
 const cards = (() => {
-  const badge = (kind, text) => element("span", `badge ${kind}`, text);
   const link = (video, frame = 0) => `#video=${video.id}&frame=${frame}`;
 
   function badges(video) {
-    const edit = edits.of(video);
-    const rejected = edits.isRejected(video);
+    const edit = edits.pending(video);
+    const [rejected, confirmed] = [edits.isRejected(video), edits.isConfirmed(video)];
     const hinted = edits.stored(video).size;
-    const absent = 1 - video.boxed / video.frames;
+    const [start, stop] = video.analysed;
+    const absent = 1 - video.boxed / (stop - start);
+    const isEmpty = confirmed && edits.hintedFrames(video).every((frame) => !edits.at(video, frame).boxes.length);
     return [
-      rejected && badge(edit.rejected ? "edit" : "stored", edit.rejected ? "Rejected" : "Rejected by hint"),
-      edit.frames.size > 0 &&
-        badge("edit", run.stills ? "Edited" : `${counted(edit.frames.size, "frame")} edited`),
-      hinted > 0 && badge("stored", counted(hinted, "stored hint")),
+      rejected && (edit.rejected || run.live ? badge("edit", "Rejected") : badge("stored", "Rejected by hint")),
+      confirmed && badge(edit.frames.size ? "edit" : "stored", isEmpty ? "Confirmed empty" : "Confirmed"),
+      !confirmed && !run.live && edit.frames.size > 0 && badge("edit", `${counted(edit.frames.size, "frame")} edited`),
+      !confirmed && hinted > 0 && badge("stored", counted(hinted, "stored hint")),
       video.error && badge("poor", video.media ? "Partly read" : "No preview"),
-      !video.boxed && video.status !== "rejected" && badge("poor", "Nothing found"),
+      !video.boxed && !edits.isReviewed(video) && badge("poor", "Nothing found"),
       video.boxed > 0 && absent >= 0.005 && badge("", `Absent ${percent(Math.min(absent, 0.99))}`),
+      stop - start < video.frames && badge("", "Analysed in part"),
+      video.otherKind && badge("fair", "Unlike its label"),
       video.secondInstance.length > 0 && badge("second", "Second instance"),
+      video.doubtfulJoins.length > 0 && badge("second", counted(video.doubtfulJoins.length, "possible swap")),
     ].filter(Boolean);
   }
 
@@ -34,20 +38,36 @@ const cards = (() => {
       .join(" · ");
   }
 
-  function meter(title, share) {
+  function meter(title, share, text = percent(share), merit = share) {
     const bar = element("i");
     bar.style.width = percent(share);
-    const parts = [element("span", "", title), element("div", "", bar), element("b", "", percent(share))];
-    return element("div", `meter ${grade(share)}`, ...parts);
+    const parts = [element("span", "", title), element("div", "", bar), element("b", "", text)];
+    return element("div", `meter ${grade(merit)}`, ...parts);
   }
 
-  function thumbnail(video, { frame, found, truth }, index) {
+  /** One of the percentages of `cotube eval`. */
+  const figure = ({ title, value, lowerIsBetter }) =>
+    meter(title, value / 100, value.toFixed(1), lowerIsBetter ? 1 - value / 100 : value / 100);
+
+  function actions(video) {
+    const photo = (hint) => () => correcting.confirmPhoto(video, hint());
+    const found = () => hints.of(shownBoxes(video, 0, video.thumbnails[0].found));
+    const isPhoto = video.frames === 1 && video.media;
+    return [
+      isPhoto && video.boxed > 0 && button("Confirm", photo(found)),
+      isPhoto && button("Empty", photo(() => hints.EMPTY)),
+      button(edits.isRejected(video) ? "Bring back" : "Reject", () => correcting.toggleRejected(video)),
+    ];
+  }
+
+  function thumbnail(video, { frame, found, truth, miss }, index) {
     const picture = element("div", "shot", ...boxNodes(video, frame, found, truth));
     picture.style.setProperty("--aspect", video.aspect);
     picture.style.backgroundImage = `url("${video.strip}")`;
     picture.style.backgroundSize = `100% ${100 * video.thumbnails.length}%`;
     picture.style.backgroundPositionY = `${(100 * index) / Math.max(video.thumbnails.length - 1, 1)}%`;
-    const node = element("a", "thumbnail", picture, !run.stills && element("small", "", frame));
+    const caption = [miss && "miss", !run.stills && String(frame)].filter(Boolean).join(" ");
+    const node = element("a", miss ? "thumbnail miss" : "thumbnail", picture, caption && element("small", "", caption));
     node.href = link(video, frame);
     node.tabIndex = -1;
     return node;
@@ -56,15 +76,15 @@ const cards = (() => {
   function fill(card, video) {
     const name = element("a", "name", video.name);
     name.href = link(video);
-    name.title = video.name;
     const about = element(
       "div",
       "about",
       name,
       !run.stills && element("div", "facts", facts(video)),
-      video.hitRate !== null && meter("Correct", video.hitRate),
+      ...video.figures.map(figure),
       video.boxed > 0 && meter("Certainty", video.score),
       element("div", "badges", ...badges(video)),
+      element("div", "actions", ...actions(video)),
     );
     const strip = video.thumbnails.map((entry, index) => thumbnail(video, entry, index));
     card.replaceChildren(

@@ -10,10 +10,19 @@ function element(tag, className, ...children) {
   return node;
 }
 
+function button(text, action) {
+  return Object.assign(element("button", "", text), { onclick: action });
+}
+
+const badge = (kind, text) => element("span", `badge ${kind}`, text);
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 const percent = (share) => `${Math.round(100 * share)}%`;
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const inputNoun = run.stills ? "photo" : "video";
+const videoNamed = new Map(run.videos.map((video) => [video.name, video]));
+
+/** Tell the views that something is different for a video, or for any if none is given. */
+const announce = (video) => document.dispatchEvent(new CustomEvent("edited", { detail: video }));
 
 function clock(seconds) {
   const tenths = Math.round(seconds * 10);

@@ -1,124 +1,98 @@
-// The reviewer's corrections: a list of steps in localStorage, and what they add up to for each video.
-// A step is {video, start, stop, boxes} for a stretch of frames, where no boxes mean "empty" and null
-// withdraws earlier steps, or {video, rejected}.
+// The run's stored hints, and what the steps that it has not yet taken in add up to for each video.
 "use strict";
 
 const edits = (() => {
-  const KEY = `cotube-review:${run.id}`;
-  const UNEDITED = { frames: new Map(), rejected: false };
-  const TOLERANCE = 0.11; // Pixels. Hints are stored to a tenth.
-  const videos = new Map(run.videos.map((video) => [video.name, video]));
-  const hints = new Map();
-  let steps = [];
-  let undone = [];
+  const store = run.live ? server : drafts;
+  const blank = () => ({ frames: new Map(), renumberings: [], rejected: undefined });
+  const UNEDITED = blank();
+  const spread = new WeakMap();
   let net = new Map();
 
   function apply(step) {
-    if (!net.has(step.video)) net.set(step.video, { frames: new Map(), rejected: false });
+    if (!net.has(step.video)) net.set(step.video, blank());
     const edit = net.get(step.video);
     if ("rejected" in step) edit.rejected = step.rejected;
-    for (let frame = step.start; frame < step.stop; frame++) {
-      if (step.boxes) edit.frames.set(frame, step.boxes);
+    // Another run has other track numbers.
+    if (step.renumber && step.edition === run.edition) edit.renumberings.push(step.renumber);
+    for (const [frame, hint] of hints.spread(step.stretches)) {
+      // A hints file cannot take a stored hint back. Only the server can.
+      if (hint || run.live) edit.frames.set(frame, hint);
       else edit.frames.delete(frame);
     }
   }
 
   function replay() {
     net = new Map();
-    steps.forEach(apply);
+    store.steps().forEach(apply);
   }
 
-  function persist() {
-    try {
-      localStorage.setItem(KEY, JSON.stringify(steps));
-    } catch {
-      toast("This browser will not store your edits. Save the hints before you leave the page.");
-    }
-  }
-
-  function announce(name) {
-    document.dispatchEvent(new CustomEvent("edited", { detail: videos.get(name) }));
-  }
-
-  /** The hints that the run already has for a video: boxes by frame. */
   function stored(video) {
-    if (!hints.has(video)) {
-      const frames = new Map(video.hints.boxes);
-      for (const [start, stop] of video.hints.empty) {
-        for (let frame = start; frame < stop; frame++) frames.set(frame, []);
-      }
-      hints.set(video, frames);
+    if (!spread.has(video.hints)) spread.set(video.hints, hints.spread(video.hints));
+    return spread.get(video.hints);
+  }
+
+  const pending = (video) => net.get(video.name) ?? UNEDITED;
+  const isPending = (video) => Boolean(pending(video).rejected) || pending(video).frames.size > 0;
+
+  /** The hint that holds on a frame, if any. */
+  function at(video, frame) {
+    const { frames } = pending(video);
+    return frames.has(frame) ? frames.get(frame) : stored(video).get(frame);
+  }
+
+  function hintedFrames(video) {
+    const frames = new Set([...stored(video).keys(), ...pending(video).frames.keys()]);
+    return [...frames].filter((frame) => at(video, frame));
+  }
+
+  /** A hinted frame lifts a stored rejection. */
+  function isRejected(video) {
+    const { rejected, frames } = pending(video);
+    const isStored = video.status === "rejected" && ![...frames.values()].some(Boolean);
+    return run.live ? (rejected ?? isStored) : rejected || isStored;
+  }
+
+  /** Whether nothing is left to decide: each frame has a complete hint. */
+  function isConfirmed(video) {
+    if (stored(video).size + pending(video).frames.size < video.frames) return false;
+    return hintedFrames(video).filter((frame) => !at(video, frame).partial).length === video.frames;
+  }
+
+  /** The number that one of the run's tracks now has on a frame, or null if it is deleted. */
+  function renumbered(video, frame, track) {
+    for (const { start, stop, numbers } of pending(video).renumberings) {
+      if (within([start, stop], frame) && track in numbers) track = numbers[track];
     }
-    return hints.get(video);
+    return track;
   }
 
-  function sameBoxes(first, second) {
-    const near = (a, b) => a.every((value, i) => Math.abs(value - b[i]) < TOLERANCE);
-    return first.length === second?.length && first.every((a) => second.some((b) => near(a, b)));
-  }
-
-  function isStored(video) {
-    const edit = net.get(video.name);
-    if (!edit || (edit.rejected && video.status !== "rejected")) return false;
-    return [...edit.frames].every(([frame, boxes]) => sameBoxes(boxes, stored(video).get(frame)));
-  }
-
-  function restore() {
-    try {
-      steps = JSON.parse(localStorage.getItem(KEY)) ?? [];
-    } catch {
-      steps = [];
-    }
-    undone = [];
+  function travel(step) {
     replay();
-  }
-
-  /** Forget what a run has since taken in, so that saving again cannot override a newer hint. */
-  function dropStored() {
-    const taken = new Set(run.videos.filter(isStored).map((video) => video.name));
-    if (!taken.size) return;
-    steps = steps.filter((step) => !taken.has(step.video));
-    replay();
-    persist();
-  }
-
-  function move(from, to) {
-    const step = from.pop();
-    if (!step) return null;
-    to.push(step);
-    replay();
-    persist();
-    announce(step.video);
+    if (step) announce(videoNamed.get(step.video));
     return step;
   }
 
-  restore();
-  dropStored();
-  addEventListener("storage", (event) => {
-    if (event.key !== KEY) return;
-    restore();
-    announce(null);
-  });
-
-  const of = (video) => net.get(video.name) ?? UNEDITED;
-  const isEdited = (video) => of(video).rejected || of(video).frames.size > 0;
   return {
-    of,
+    start: store.start,
+    replay,
     stored,
-    isEdited,
-    /** A hinted frame lifts a stored rejection. */
-    isRejected: (video) => of(video).rejected || (video.status === "rejected" && !of(video).frames.size),
-    videos: () => run.videos.filter(isEdited),
-    canUndo: () => steps.length > 0,
-    canRedo: () => undone.length > 0,
-    undo: () => move(steps, undone),
-    redo: () => move(undone, steps),
+    pending,
+    at,
+    hintedFrames,
+    renumbered,
+    isPending,
+    isRejected,
+    isConfirmed,
+    isReviewed: (video) => isRejected(video) || hintedFrames(video).length > 0,
+    canUndo: store.canUndo,
+    canRedo: store.canRedo,
+    undo: () => travel(store.undo()),
+    redo: () => travel(store.redo()),
     add(video, change) {
-      steps.push({ video: video.name, ...change });
-      undone = [];
-      apply(steps.at(-1));
-      persist();
-      announce(video.name);
+      const step = { video: video.name, stretches: [], edition: run.edition, ...change };
+      store.add(step);
+      apply(step);
+      announce(video);
     },
   };
 })();

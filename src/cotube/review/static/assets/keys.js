@@ -12,13 +12,24 @@ const keys = (() => {
     " ": "Space",
   };
   const ALIASES = { J: "ArrowDown", K: "ArrowUp", Delete: "Backspace", "=": "+" };
+  const DIRECTIONS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
   /** A line of the guide. `moving` lines are left out where there is only one frame. */
   const line = (text, actions, moving = false) => ({ text, actions, moving });
   const turn = (step) => navigate(overview.neighbour(player.now.video, step));
-  const leave = () => (player.now.mark === null ? visit("") : correcting.toggleMark());
+  const arrows = (prefix, action) =>
+    Object.fromEntries(Object.entries(DIRECTIONS).map(([key, way]) => [prefix + key, () => action(...way)]));
+
+  /** End what was begun last. */
+  function leave() {
+    if (pointer.cancel() || selection.clear()) return;
+    if (player.now.mark === null) visit("");
+    else correcting.toggleMark();
+  }
+
+  const next = line("Next to check", { N: spots.next });
   const undoing = line("Undo, redo", { Z: correcting.undo, "Shift+Z": correcting.redo });
-  const save = line("Save hints", { S: saving.save });
+  const save = run.live ? line("Export", { S: activity.openExport }) : line("Save hints", { S: saving.save });
 
   const overviewLines = [
     line("Select", {
@@ -26,8 +37,9 @@ const keys = (() => {
       ArrowDown: () => overview.move(overview.columns()),
       ...(run.stills && { ArrowLeft: () => overview.move(-1), ArrowRight: () => overview.move(1) }),
     }),
-    line("Open", { Enter: () => overview.selected() && visit(cards.link(overview.selected())) }),
-    line("Reject", { X: () => correcting.toggleRejected(overview.selected()) }),
+    line("Open", { Enter: () => overview.target() && visit(cards.link(overview.target())) }),
+    line("Reject", { X: () => correcting.toggleRejected(overview.target()) }),
+    next,
     line("Filter", { "/": () => byId("search").focus() }),
     undoing,
     save,
@@ -43,33 +55,47 @@ const keys = (() => {
     ),
     line("Shot", { "[": () => player.stepShot(-1), "]": () => player.stepShot(1) }, true),
     line("First, last", { Home: () => player.go(0), End: () => player.go(Infinity) }, true),
-    line(run.hasTruth ? "Next miss" : "Next weak spot", { W: player.nextSpot }, true),
+    line(run.hasTruth ? "Next miss" : "Next weak spot", { W: spots.nextInVideo }, true),
+    next,
     line("Speed", { "-": () => player.changeSpeed(-1), "+": () => player.changeSpeed(1) }, true),
     line(`Other ${inputNoun}s`, {
       ...(run.stills && { ArrowLeft: () => turn(-1), ArrowRight: () => turn(1) }),
       ArrowUp: () => turn(-1),
       ArrowDown: () => turn(1),
     }),
-    line("Overview", { Escape: leave }),
+    line("Zoom in, out, fit", { Wheel: null, I: () => zoom.by(2), O: () => zoom.by(0.5), F: zoom.fit }),
+    line("Pan", { "Right drag": null, "Alt drag": null }),
+    line("Cancel, overview", { Escape: leave }),
     "Correct",
-    line("Draw the right box", { Drag: null }),
-    line("Add another box", { "Shift+Drag": null }),
-    line("Confirm this box", { A: correcting.accept }),
+    line("Draw or redraw a box", { Drag: null }),
+    line("Draw over another", { "Shift+Drag": null }),
+    ...(run.live ? [line("Box an object", { Click: null })] : []),
+    line("Select a box", { Click: null, B: selection.cycle }),
+    line("Confirm the frame", { A: correcting.accept }),
+    line("More may be unboxed", { P: correcting.togglePartial }),
     line("Mark empty", { E: correcting.empty }),
     line("Begin a stretch", { M: correcting.toggleMark }, true),
     line("Mark the shot empty", { "Shift+E": correcting.emptyShot }, true),
-    line("Remove my edit", { Backspace: correcting.withdraw }),
+    line(run.live ? "Take the hint back" : "Remove my edit", { Backspace: correcting.withdraw }),
     line(`Reject the ${inputNoun}`, { X: () => correcting.toggleRejected(player.now.video) }),
     undoing,
     save,
   ].filter((entry) => !(run.stills && entry.moving));
+  /** These come before the player's while a box is selected. */
+  const selectionLines = [
+    "Selected box",
+    line("Nudge", arrows("", (x, y) => selection.nudge([x, y, x, y]))),
+    line("Resize, with Shift", arrows("Shift+", (x, y) => selection.nudge([0, 0, x, y]))),
+    line("Delete", { Backspace: selection.remove }),
+  ];
 
   function guide(lines) {
     return lines.map((entry) => {
       if (typeof entry === "string") return element("h3", "", entry);
       const caps = Object.entries(entry.actions).map(([name, action]) => {
         const key = name.replace("Shift+", "");
-        const cap = element("kbd", action && "live", key === name ? "" : "Shift ", SYMBOLS[key] ?? key);
+        const isSaid = key === name || entry.text.includes("Shift");
+        const cap = element("kbd", action && "clickable", isSaid ? "" : "Shift ", SYMBOLS[key] ?? key);
         cap.onclick = action && (() => action());
         return cap;
       });
@@ -87,14 +113,18 @@ const keys = (() => {
   function press(event) {
     const { target } = event;
     const name = nameOf(event);
-    if (byId("saved").open || target.matches("select")) return;
-    if (target.matches("input")) return ["Enter", "Escape"].includes(name) ? target.blur() : undefined;
+    if (document.querySelector("dialog[open]") || target.matches("select")) return;
+    if (target.matches("input")) {
+      if (name === "Escape") overview.search("");
+      return ["Enter", "Escape"].includes(name) ? target.blur() : undefined;
+    }
+    if (pointer.isDragging() && name !== "Escape") return event.preventDefault();
     if (target.matches("a, button, summary") && name === "Enter") return;
     if (event.altKey && /^(Arrow|Home|[A-Z]$)/.test(name)) return;
     const isCommand = event.metaKey || (event.ctrlKey && !event.altKey); // Ctrl with Alt is AltGr.
     if (isCommand && !["Z", "Shift+Z", "S"].includes(name)) return;
-    const action = (player.now.video ? playerLines : overviewLines).find((entry) => entry.actions?.[name])
-      ?.actions[name];
+    const lines = player.now.video ? [...(selection.entry() ? selectionLines : []), ...playerLines] : overviewLines;
+    const action = lines.find((entry) => entry.actions?.[name])?.actions[name];
     if (!action) return;
     event.preventDefault();
     action();
@@ -102,10 +132,11 @@ const keys = (() => {
 
   function start() {
     byId("overview-keys").append(...guide(overviewLines));
-    byId("player-keys").append(...guide(playerLines));
+    byId("player-keys").append(...guide([...playerLines, ...selectionLines]));
     addEventListener("keydown", press);
     // A clicked control gives up the focus, or Enter would press it again.
     addEventListener("click", (event) => event.detail && event.target.closest("a, button, summary")?.blur());
+    for (const dialog of document.querySelectorAll("dialog")) dialog.onclose = () => document.activeElement.blur();
   }
 
   return { start };

@@ -14,6 +14,13 @@ function navigate(video, frame = 0) {
   route();
 }
 
+/** Show a frame of any video, from either view. */
+function showPlace(video, frame) {
+  if (!player.now.video) visit(cards.link(video, frame));
+  else if (video === player.now.video) player.go(frame);
+  else navigate(video, frame);
+}
+
 function route() {
   const address = new URLSearchParams(location.hash.slice(1));
   const video = run.videos.find(({ id }) => id === address.get("video"));
@@ -30,7 +37,7 @@ function route() {
 }
 
 function showEditCount() {
-  const count = edits.videos().length;
+  const count = run.videos.filter(run.live ? edits.isReviewed : edits.isPending).length;
   byId("edit-count").textContent = count ? `${counted(count, inputNoun)} edited` : "";
   byId("save").disabled = !count;
   byId("undo").disabled = !edits.canUndo();
@@ -49,12 +56,12 @@ function showSummary() {
   byId("summary").textContent = parts.filter(Boolean).join(" · ");
 }
 
-for (const part of [overview, player, correcting, keys]) part.start();
 document.body.classList.toggle("has-truth", run.hasTruth);
+document.body.classList.toggle("live", Boolean(run.live));
+for (const part of [edits, overview, player, selection, pointer, keys, run.live ? activity : saving]) part.start();
 byId("undo").onclick = correcting.undo;
 byId("redo").onclick = correcting.redo;
-byId("save").onclick = saving.save;
-byId("copy").onclick = saving.copy;
+byId("next").onclick = spots.next;
 document.addEventListener("edited", showEditCount);
 addEventListener("hashchange", route);
 showSummary();

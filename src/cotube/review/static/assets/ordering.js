@@ -4,10 +4,9 @@
 const ordering = (() => {
   const collator = new Intl.Collator("en", { numeric: true });
   const byName = (a, b) => collator.compare(a.name, b.name);
-  const isRejected = (video) => Number(video.status === "rejected");
-  // Edits do not move a video, so that the list stays put under the reviewer's hands.
+  const settled = (video) => (edits.isRejected(video) ? 2 : Number(edits.isConfirmed(video)));
   const worstFirst = (a, b) =>
-    isRejected(a) - isRejected(b) || (a.hitRate ?? 1) - (b.hitRate ?? 1) || a.score - b.score || byName(a, b);
+    settled(a) - settled(b) || b.missed - a.missed || a.score - b.score || byName(a, b);
 
   const worst = run.hasTruth ? "Misses first" : "Least certain first";
   const orders = {
@@ -15,6 +14,15 @@ const ordering = (() => {
     worst: { title: worst, compare: worstFirst, flat: true },
     name: { title: "By name", compare: byName },
   };
+  const states = {
+    any: { title: "Reviewed or not", holds: () => true },
+    open: { title: "Not yet reviewed", holds: (video) => !edits.isReviewed(video) },
+    edited: { title: "Edited", holds: (video) => edits.hintedFrames(video).length > 0 },
+    rejected: { title: "Rejected", holds: edits.isRejected },
+  };
+
+  /** Spell a text without its case, its accents and stray spaces. */
+  const plain = (text) => text.normalize("NFKD").replace(/\p{Mn}/gu, "").replace(/\s+/g, " ").trim().toLowerCase();
 
   function heading(video) {
     if (video.label) return video.label;
@@ -31,13 +39,15 @@ const ordering = (() => {
     return sections;
   }
 
-  function sections({ order, only, search }) {
+  function sections({ order, only, state, search }) {
     const { compare, flat, title } = orders[order];
     const wanted = (video) =>
-      (only === null || heading(video) === only) && video.name.toLowerCase().includes(search.toLowerCase());
+      (only === null || heading(video) === only) &&
+      states[state].holds(video) &&
+      plain(video.name).includes(plain(search));
     const videos = run.videos.filter(wanted).sort(compare);
     return flat && videos.length ? new Map([[only ?? title, videos]]) : byHeading(videos);
   }
 
-  return { orders, heading, byHeading, sections };
+  return { orders, states, heading, byHeading, sections };
 })();

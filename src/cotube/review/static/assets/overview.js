@@ -2,7 +2,8 @@
 "use strict";
 
 const overview = (() => {
-  const choice = { order: run.hasTruth ? "worst" : "label", only: null, search: "" };
+  const KEY = `cotube-review-view:${run.id}`;
+  const choice = { order: run.hasTruth ? "worst" : "label", only: null, state: "any", search: "" };
   const cardOf = new Map();
   const videoOf = new WeakMap();
   let listed = [];
@@ -20,7 +21,7 @@ const overview = (() => {
 
   function card(video) {
     const node = element("article", "card");
-    node.onclick = () => select(video);
+    node.onclick = node.onpointermove = () => select(video);
     cardOf.set(video, node);
     videoOf.set(node, video);
     observer.observe(node);
@@ -34,6 +35,7 @@ const overview = (() => {
     return element("section", "", title, body);
   }
 
+  /** Edits do not call this, so that the list stays put under the reviewer's hands. */
   function list() {
     const sections = ordering.sections(choice);
     observer.disconnect();
@@ -54,6 +56,16 @@ const overview = (() => {
   function reveal(video) {
     select(video);
     cardOf.get(video)?.scrollIntoView({ block: "nearest" });
+  }
+
+  /** The video that a key means: the selected one, unless that was scrolled away. */
+  function target() {
+    if (!selected) return null;
+    const [card, view] = [cardOf.get(selected), byId("scroller")].map((node) => node.getBoundingClientRect());
+    if (card.bottom > view.top && card.top < view.bottom) return selected;
+    const pointed = videoOf.get(document.querySelector(".card:hover"));
+    reveal(pointed ?? selected);
+    return pointed;
   }
 
   const neighbour = (video, step) => listed[clamp(listed.indexOf(video) + step, 0, listed.length - 1)];
@@ -86,24 +98,50 @@ const overview = (() => {
     }
   }
 
+  /** Keep the filters, the order and the place for a reload of this tab. */
+  function remember() {
+    sessionStorage.setItem(KEY, JSON.stringify({ choice, name: selected?.name, top: byId("scroller").scrollTop }));
+  }
+
+  function recall() {
+    try {
+      return JSON.parse(sessionStorage.getItem(KEY)) ?? {};
+    } catch {
+      return {}; // The browser forbids storage.
+    }
+  }
+
+  function menu(id, key, options) {
+    for (const [value, { title }] of Object.entries(options)) {
+      byId(id).append(new Option(title, value, false, value === choice[key]));
+    }
+    byId(id).onchange = ({ target }) => {
+      choice[key] = target.value;
+      target.blur();
+      list();
+    };
+  }
+
+  function search(text) {
+    if (text === choice.search) return;
+    choice.search = byId("search").value = text;
+    list();
+  }
+
   function start() {
+    const earlier = recall();
+    Object.assign(choice, earlier.choice);
+    if (!ordering.byHeading(run.videos).has(choice.only)) choice.only = null;
     const headings = [...ordering.byHeading(run.videos)].sort(([a], [b]) => a.localeCompare(b));
     byId("sections").append(
       filterButton(`All ${inputNoun}s`, null, run.videos),
       ...headings.map(([heading, videos]) => filterButton(heading, heading, videos)),
     );
-    for (const [key, { title }] of Object.entries(ordering.orders)) {
-      byId("order").append(new Option(title, key, false, key === choice.order));
-    }
-    byId("order").onchange = ({ target }) => {
-      choice.order = target.value;
-      target.blur();
-      list();
-    };
-    byId("search").oninput = ({ target }) => {
-      choice.search = target.value;
-      list();
-    };
+    menu("order", "order", ordering.orders);
+    menu("state-filter", "state", ordering.states);
+    byId("search").value = choice.search;
+    byId("search").oninput = ({ target }) => search(target.value);
+    addEventListener("pagehide", remember);
     document.addEventListener("edited", ({ detail: video }) => {
       for (const changed of video ? [video] : listed) {
         if (cardOf.get(changed)?.hasChildNodes()) cards.fill(cardOf.get(changed), changed);
@@ -111,6 +149,8 @@ const overview = (() => {
     });
     showProblems();
     list();
+    if (cardOf.has(videoNamed.get(earlier.name))) select(videoNamed.get(earlier.name));
+    byId("scroller").scrollTop = earlier.top ?? 0;
   }
 
   return {
@@ -118,8 +158,13 @@ const overview = (() => {
     reveal,
     neighbour,
     columns,
-    selected: () => selected,
+    target,
+    search,
+    listed: () => listed,
     place: (video) => (listed.includes(video) ? `${listed.indexOf(video) + 1} of ${listed.length}` : ""),
-    move: (step) => reveal(neighbour(selected, step)),
+    move(step) {
+      document.activeElement.blur(); // Enter now means the card.
+      reveal(neighbour(selected, step));
+    },
   };
 })();

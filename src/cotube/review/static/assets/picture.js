@@ -9,12 +9,19 @@
 class Picture {
   /** Milliseconds after which a seek that the browser has not confirmed is made again. */
   static PATIENCE = 1000;
+  /** How many times that may pass before the reviewer is told. */
+  static TRIES = 5;
+  /** Milliseconds for which a frame must stay before the source's own pixels are asked for. */
+  static REST = 150;
 
   /** `onFrame(frame)` is called as each frame is drawn, and `onError(message)` if none can be. */
   constructor(canvas, video, onFrame, onError) {
     Object.assign(this, {
       canvas,
+      video,
       onFrame,
+      onError,
+      waits: 0,
       wanted: 0,
       sought: null,
       presented: null,
@@ -23,14 +30,21 @@ class Picture {
     });
     const isPhoto = video.frames === 1;
     this.source = isPhoto ? new Image() : document.createElement("video");
-    this.source.onerror = () => onError(`${video.media} is missing, or this browser cannot decode it.`);
+    this.original = new Image();
+    this.source.onerror = () => {
+      clearTimeout(this.timer);
+      onError(`${video.media} is missing, or this browser cannot decode it.`);
+    };
     if (isPhoto) {
       this.source.onload = () => this.draw(0);
+    } else if (!this.source.requestVideoFrameCallback) {
+      onError("This browser cannot tell which frame of a video it shows. Use a current Chrome or Firefox.");
     } else {
       Object.assign(this.source, { muted: true, playsInline: true, preload: "auto" });
       this.source.onloadeddata = () => this.sought === null && this.seek();
       this.source.onseeked = () => this.settle();
       this.watch();
+      this.wait();
     }
     this.source.src = video.media;
   }
@@ -64,12 +78,30 @@ class Picture {
   }
 
   wait() {
-    this.timer = setTimeout(() => (this.source.seeking ? this.wait() : this.seek()), Picture.PATIENCE);
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => {
+      // A hidden tab presents no frames, and that is no fault.
+      if (!document.hidden && ++this.waits === Picture.TRIES) this.onError(this.delay());
+      if (this.source.seeking || this.sought === null) this.wait();
+      else this.seek();
+    }, Picture.PATIENCE);
+  }
+
+  /** Say why no frame has come. */
+  delay() {
+    if (this.source.seeking || this.sought === null) {
+      return `The browser is still reading ${this.video.media}. The disk or the connection may be slow.`;
+    }
+    return (
+      `The browser does not confirm that it shows frame ${this.sought}, so no boxes can be trusted on it. ` +
+      "Turn off its hardware video decoding, or use another browser."
+    );
   }
 
   settle() {
     if (!this.busy || this.source.seeking || this.presented !== this.sought) return;
     clearTimeout(this.timer);
+    this.waits = 0;
     const isWanted = !this.held || this.sought === this.wanted;
     this.busy = this.held = false;
     if (isWanted) this.draw(this.sought);
@@ -77,16 +109,34 @@ class Picture {
   }
 
   draw(frame) {
-    const { canvas, source } = this;
+    this.paint(this.source);
+    this.onFrame(frame);
+    if (run.live) this.sharpen(frame);
+  }
+
+  /** Replace a frame that stays on the screen with the source's own pixels. */
+  sharpen(frame) {
+    clearTimeout(this.resting);
+    this.original.onload = null;
+    this.resting = setTimeout(() => {
+      if (this.wanted !== frame) return;
+      this.original = Object.assign(new Image(), { onload: () => this.paint(this.original) });
+      this.original.src = `frames/${this.video.id}/${frame}`;
+    }, Picture.REST);
+  }
+
+  paint(source) {
+    const { canvas } = this;
     const width = source.videoWidth ?? source.naturalWidth;
     const height = source.videoHeight ?? source.naturalHeight;
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     canvas.getContext("2d").drawImage(source, 0, 0, width, height);
-    this.onFrame(frame);
   }
 
   close() {
     clearTimeout(this.timer);
+    clearTimeout(this.resting);
+    this.original.onload = null;
     Object.assign(this.source, { onload: null, onerror: null, onloadeddata: null, onseeked: null });
     this.source.cancelVideoFrameCallback?.(this.watching);
     this.source.removeAttribute("src");

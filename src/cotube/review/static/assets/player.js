@@ -1,15 +1,17 @@
-// One video at a time: moving through its frames, and saying what is known about each.
+// One video at a time: opening it, and moving through its frames.
 "use strict";
 
 const player = (() => {
   const SPEEDS = [0.25, 0.5, 1, 2, 4, 8, 16];
   const UNTIMED_FPS = 25;
-  /** `frame` is the frame on the screen, or null before the first. `mark` is where a stretch begins. */
-  const now = { video: null, details: null, frame: null, mark: null };
+  /**
+   * `frame` is the frame on the screen, or null before the first, which will be `asked`. `mark` is where a
+   * stretch begins.
+   */
+  const now = { video: null, details: null, frame: null, asked: 0, mark: null };
   let picture = null;
   let playing = null;
   let speed = 1;
-  let spots = [];
   let opening = 0;
 
   function notify(message) {
@@ -17,43 +19,16 @@ const player = (() => {
     byId("notice").hidden = !message;
   }
 
-  function describe({ video, details, frame, mark }) {
-    const parts = [];
-    const edit = edits.of(video).frames.get(frame);
-    const hint = edits.stored(video).get(frame);
-    const rows = details.found.get(frame);
-    if (edit) parts.push(["edit", edit.length ? "Your box" : "You marked this empty"]);
-    else if (hint) parts.push(["stored", hint.length ? "Stored hint" : "Stored hint: empty"]);
-    else if (rows) parts.push([grade(lowestScore(rows)), `Score ${lowestScore(rows).toFixed(2)}`]);
-    else parts.push(["", video.status === "rejected" ? "No box" : "Absent"]);
-    if (video.secondInstance.some(([start, stop]) => start <= frame && frame < stop)) {
-      parts.push(["second", "Second instance"]);
-    }
-    const overlap = details.overlaps.get(frame);
-    if (overlap !== undefined) {
-      const text = details.truth.get(frame)?.length ? `IoU ${overlap.toFixed(2)}` : "Truth: absent";
-      parts.push([overlap > run.hitOverlap ? "truth" : "miss", text]);
-    }
-    if (mark !== null) parts.push(["edit", `Stretch ${Math.min(mark, frame)} to ${Math.max(mark, frame)}`]);
-    return parts.map(([kind, text]) => element("span", `badge ${kind}`, text));
-  }
-
   function showFrame() {
     const { video, details, frame, mark } = now;
     if (frame === null) return;
-    const shot = video.shots.findIndex(([start, stop]) => start <= frame && frame < stop);
-    const position = [
-      video.frames > 1 && `Frame ${frame} / ${video.frames - 1}`,
-      video.frames > 1 && video.fps && clock(frame / video.fps),
-      video.shots.length > 1 && shot >= 0 && `Shot ${shot + 1} of ${video.shots.length}`,
-    ];
+    const nodes = boxNodes(video, frame, details.found.get(frame), details.truth.get(frame));
     byId("stage").dataset.frame = frame;
-    byId("boxes").replaceChildren(
-      ...boxNodes(video, frame, details.found.get(frame), details.truth.get(frame)),
-    );
-    byId("position").textContent = position.filter(Boolean).join(" · ");
-    byId("state").replaceChildren(...describe(now));
+    byId("boxes").replaceChildren(...(video.region ? [boxNode(video, video.region, "region")] : []), ...nodes);
+    byId("position").textContent = frameStatus.position(now);
+    byId("state").replaceChildren(...frameStatus.badges(now));
     timeline.point(video, frame, mark);
+    document.dispatchEvent(new Event("framed"));
   }
 
   function refresh() {
@@ -83,21 +58,22 @@ const player = (() => {
     const resume = playing !== null;
     close();
     const thisOpening = opening;
-    now.video = video;
+    Object.assign(now, { video, asked: frame });
     byId("player").classList.toggle("single", video.frames === 1);
     byId("stage").style.setProperty("--aspect", video.aspect);
+    zoom.fit();
     refresh();
     if (!video.media) return notify(video.error);
     const details = await loadDetails(video).catch((error) => notify(error.message));
     if (!details || opening !== thisOpening) return;
     now.details = details;
-    spots = weakSpots(video, details);
     const onFrame = (shown) => {
       now.frame = shown;
+      notify("");
       showFrame();
     };
     picture = new Picture(byId("picture"), video, onFrame, notify);
-    picture.show(clamp(frame, 0, video.frames - 1));
+    picture.show(clamp(now.asked, 0, video.frames - 1));
     refresh();
     if (resume) play();
   }
@@ -110,22 +86,24 @@ const player = (() => {
     picture = null;
     Object.assign(now, { video: null, details: null, frame: null, mark: null });
     delete byId("stage").dataset.frame;
-    for (const id of ["position", "state", "boxes"]) byId(id).replaceChildren();
+    for (const id of ["position", "state", "boxes", "tools"]) byId(id).replaceChildren();
     byId("timeline").width = 1;
     notify("");
   }
 
   /** The frame that was last asked for, which is ahead of `now.frame` while a seek is under way. */
-  const wanted = () => picture?.wanted ?? 0;
+  const wanted = () => picture?.wanted ?? now.asked;
 
   function go(frame) {
     pause();
-    picture?.show(clamp(frame, 0, now.video.frames - 1));
+    now.asked = clamp(frame, 0, now.video.frames - 1);
+    picture?.show(now.asked);
     remember();
   }
 
   function play() {
     if (!picture || now.video.frames === 1) return;
+    selection.clear();
     let [position, last] = [wanted(), null];
     const tick = (time) => {
       position += ((time - (last ?? time)) / 1000) * (now.video.fps ?? UNTIMED_FPS) * speed;
@@ -167,7 +145,6 @@ const player = (() => {
   }
 
   const togglePlay = () => (playing === null ? play() : pause());
-  const nextSpot = () => spots.length && go(spots[(spots.indexOf(wanted()) + 1) % spots.length]);
 
   function start() {
     const chart = byId("timeline");
@@ -194,10 +171,11 @@ const player = (() => {
     go,
     step,
     stepShot,
-    nextSpot,
     pause,
     togglePlay,
     changeSpeed,
     showFrame,
+    /** The boxes of one of the open video's frames, as `shownBoxes` gives them. */
+    boxesAt: (frame) => shownBoxes(now.video, frame, now.details.found.get(frame)),
   };
 })();

@@ -1,14 +1,17 @@
-// Edits as a hints file, and what to run next.
+// The static page's edits as a hints file, and what to run next.
 "use strict";
 
 const saving = (() => {
+  /** Quote a name, so that a spreadsheet takes it for text and cotube reads it back the same. */
+  const cell = (name) => name && `"${name.replace(/^(?='*[=+\-@\t\r])/, "'").replaceAll('"', '""')}"`;
+
   function* rows(video) {
-    const { frames, rejected } = edits.of(video);
-    for (const [frame, boxes] of [...frames].sort(([a], [b]) => a - b)) {
-      if (!boxes.length) yield `${video.cell},${frame},,,,`;
-      for (const box of boxes) yield `${video.cell},${frame},${box.join(",")}`;
+    const { frames, rejected } = edits.pending(video);
+    for (const [frame, { boxes, names, partial }] of [...frames].sort(([a], [b]) => a - b)) {
+      if (!boxes.length) yield `${video.cell},${frame},,,,,,`;
+      for (const [i, box] of boxes.entries()) yield [video.cell, frame, ...box, partial ? 1 : "", cell(names[i])].join(",");
     }
-    if (rejected) yield `${video.cell},,,,,`;
+    if (rejected) yield `${video.cell},,,,,,,`;
   }
 
   /** With the time in its name, the browser has no cause to rename the file, and the command stays right. */
@@ -19,16 +22,17 @@ const saving = (() => {
   }
 
   function save() {
-    const videos = edits.videos();
+    const videos = run.videos.filter(edits.isPending);
     if (!videos.length) return toast("No edits to save yet");
     player.pause();
-    const lines = ["video,frame,x1,y1,x2,y2", ...videos.flatMap((video) => [...rows(video)]), ""];
+    const lines = ["video,frame,x1,y1,x2,y2,partial,track", ...videos.flatMap((video) => [...rows(video)]), ""];
     const link = element("a");
     link.href = URL.createObjectURL(new Blob([lines.join("\n")], { type: "text/csv" }));
     link.download = fileName();
     link.click();
+    drafts.markDownloaded(link.download);
     byId("saved-name").textContent = link.download;
-    byId("command").textContent = `${run.command} --hints ~/Downloads/${link.download}`;
+    byId("command").textContent = `${run.commands.update} --hints ~/Downloads/${link.download}`;
     byId("copy").textContent = "Copy command";
     byId("saved").showModal();
   }
@@ -39,5 +43,11 @@ const saving = (() => {
     byId("copy").textContent = "Copied";
   }
 
-  return { save, copy };
+  function start() {
+    byId("save").onclick = save;
+    byId("copy").onclick = copy;
+    byId("review-command").textContent = run.commands.review;
+  }
+
+  return { start, save };
 })();

@@ -1,4 +1,4 @@
-// The chart under the picture: score, absence and cuts, and a lane each for second instances, hints and truth.
+// The chart under the picture: score, absence and cuts, and a lane each for warnings, hints and truth.
 "use strict";
 
 const timeline = (() => {
@@ -14,15 +14,19 @@ const timeline = (() => {
 
   /** Each lane is a list of [colour, frames], painted in order. */
   function lanes(video, details) {
-    const judged = (hit) => [...details.overlaps].filter(([, overlap]) => overlap > run.hitOverlap === hit);
-    const truth = [true, false].map((hit) => [hit ? "truth" : "miss", judged(hit).map(([frame]) => frame)]);
+    const misses = [...details.verdicts].filter(([, { miss }]) => miss).map(([frame]) => frame);
+    const truth = [
+      ["truth", details.verdicts.keys()],
+      ["miss", misses],
+    ];
+    const marks = [...framesOf(video.secondInstance), ...video.doubtfulJoins.map(([frame]) => frame)];
     return [
-      video.secondInstance.length > 0 && [["second", framesOf(video.secondInstance)]],
+      marks.length > 0 && [["second", marks]],
       [
         ["stored", edits.stored(video).keys()],
-        ["edit", edits.of(video).frames.keys()],
+        ["edit", edits.pending(video).frames.keys()],
       ],
-      details.overlaps.size > 0 && truth,
+      details.verdicts.size > 0 && truth,
     ].filter(Boolean);
   }
 
@@ -36,6 +40,7 @@ const timeline = (() => {
         if (details.found.has(frame)) score = Math.min(score, lowestScore(details.found.get(frame)));
       }
       const absent = score === Infinity;
+      if (absent && !isAnalysed(video, start)) continue;
       const top = absent ? 0 : (height - 3) * (1 - score);
       context.fillStyle = colour(absent ? "absent" : grade(score));
       context.globalAlpha = absent ? 0.55 : 0.28;
