@@ -64,7 +64,7 @@ def describe_change(out: Path, result: Result, hints: Result) -> str | None:
         if earlier.clips == result.clips and not changed_settings(earlier, result):
             earlier = read_run(out)
             names = {video.name for video in earlier.videos} & {video.name for video in result.videos}
-            counts = [_changed(earlier.boxes_by_frame(name), result.boxes_by_frame(name)) for name in names]
+            counts = [changed_frames(earlier.boxes_by_frame(name), result.boxes_by_frame(name)) for name in names]
             return f"Since the last run, the hints changed {_extent(counts)}."
     if not named_videos(hints):
         return None
@@ -76,7 +76,9 @@ def _extent(counts: list[int]) -> str:
     return f"{counted(sum(counts), 'frame')} of {counted(sum(map(bool, counts)), 'video')}"
 
 
-def _changed(before: dict[int, Floats], after: dict[int, Floats]) -> int:
+def changed_frames(before: dict[int, Floats], after: dict[int, Floats]) -> int:
+    """Count the frames whose boxes differ."""
+
     def same(old: Floats, new: Floats) -> bool:
         return len(old) == len(new) and bool((iou(old[:, None], new).max(axis=1) > UNCHANGED).all())
 

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cotube.errors import UsageError, VideoError
@@ -27,13 +27,26 @@ def corrected_run(result_or_out: ResultOrPath) -> tuple[Result, Result]:
     return apply_hints(result, hints), hints
 
 
+def only(result: Result, video: Video) -> Result:
+    """Return what a run, its truth or its hints say of one video."""
+    return replace(
+        result,
+        tubes=tuple(result.tubes_by_video.get(video.name, ())),
+        empty={video.name: result.empty[video.name]} if video.name in result.empty else {},
+        partial={video.name: result.partial[video.name]} if video.name in result.partial else {},
+        rejected=result.rejected & {video.name},
+        videos=(video,) if result.videos else (),
+        groups=(),
+    )
+
+
 def rows_by_frame(result: Result, video: str) -> dict[int, list[list[float]]]:
-    """Return the `x1, y1, x2, y2, score` rows of each frame that has any, by ascending frame."""
+    """Return the `x1, y1, x2, y2, score, track` rows of each frame that has any, by ascending frame."""
     rows: dict[int, list[list[float]]] = {}
     for tube in result.tubes_by_video.get(video, ()):
         columns = tube.frames.tolist(), tube.boxes.tolist(), tube.scores.tolist()
         for frame, box, score in zip(*columns, strict=True):
-            rows.setdefault(frame, []).append([*(round(edge, 1) for edge in box), round(score, 3)])
+            rows.setdefault(frame, []).append([*(round(edge, 1) for edge in box), round(score, 3), tube.track])
     return dict(sorted(rows.items()))
 
 

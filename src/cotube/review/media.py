@@ -36,6 +36,8 @@ class Media:
 
     preview: str
     strip: str
+    thumbnails: Sequence[int]
+    """The frames in the strip."""
     aspect: float
     """Displayed width over height."""
 
@@ -80,7 +82,7 @@ def write_media(footage: VideoJob, thumbnails: Sequence[int], folder: Path, earl
     else:
         shutil.copyfile(earlier / strip, folder / strip)
     with Pillow.open(folder / strip) as image:
-        return Media(preview, strip, round(len(thumbnails) * image.width / image.height, 4))
+        return Media(preview, strip, thumbnails, round(len(thumbnails) * image.width / image.height, 4))
 
 
 def _content_key(footage: VideoJob) -> str:

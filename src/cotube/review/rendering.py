@@ -27,7 +27,7 @@ from cotube.video import write_video
 _UNTIMED_FPS = 25
 _JPEG_QUALITY = 90
 _COLOURS = ((0.7, (61, 220, 151)), (0.4, (255, 197, 61)), (float("-inf"), (255, 107, 107)))
-"""The lowest score of each colour, as on the review page."""
+"""The lowest score of each colour, as on the review page's timeline."""
 _INK = (6, 19, 29)
 _PIXELS_PER_LINE = 400
 """Lines and text grow by one step for this many pixels of the frame's longer side."""
@@ -121,7 +121,7 @@ def _boxed_frames(footage: VideoJob, rows: Mapping[int, list[list[float]]]) -> I
         size = displayed_size(frame)
         image = frame.rgb(size).copy()
         across = size[0] / frame.size[0]
-        for x1, y1, x2, y2, score in rows.get(number, ()):
+        for x1, y1, x2, y2, score, _ in rows.get(number, ()):
             _draw_box(image, (round(x1 * across), round(y1)), (round(x2 * across) - 1, round(y2) - 1), score)
         yield image
 
