@@ -49,17 +49,36 @@ def boxes_on_screen(page, kind=""):
     )
 
 
-def drag(page, x1, y1, x2, y2):
+def tracks_on_screen(page):
+    """The numbers of the boxes, from left to right."""
+    numbers = map(int, page.locator("#stage .box b").all_text_contents())
+    return [number for _, number in sorted(zip(boxes_on_screen(page, ":has(b)"), numbers, strict=True))]
+
+
+def point_at(page, x, y, size=(WIDTH, HEIGHT)):
     stage = page.locator("#stage").bounding_box()
-    scale = stage["width"] / WIDTH, stage["height"] / HEIGHT
-    page.mouse.move(stage["x"] + x1 * scale[0], stage["y"] + y1 * scale[1])
-    page.mouse.down()
-    page.mouse.move(stage["x"] + x2 * scale[0], stage["y"] + y2 * scale[1])
-    page.mouse.up()
+    page.mouse.move(stage["x"] + x * stage["width"] / size[0], stage["y"] + y * stage["height"] / size[1])
+
+
+def click(page, x, y):
+    drag(page, x, y, x, y)
+
+
+def drag(page, x1, y1, x2, y2, size=(WIDTH, HEIGHT), button="left"):
+    point_at(page, x1, y1, size)
+    page.mouse.down(button=button)
+    point_at(page, x2, y2, size)
+    page.mouse.up(button=button)
+
+
+def go_to(page, frame):
+    press(page, "Home", *["Shift+ArrowRight"] * (frame // 10), *["ArrowRight"] * (frame % 10))
+    wait_for_frame(page, frame)
 
 
 def save(page):
     """Save the edits and read the file back."""
     with page.expect_download() as download:
         press(page, "s")
+    press(page, "Escape")
     return cotube.load(download.value.path())

@@ -1,5 +1,6 @@
 """Footage that shows each frame's number, and runs on it that are made without the pipeline."""
 
+from dataclasses import replace
 from fractions import Fraction
 
 import av
@@ -65,6 +66,11 @@ def tube(video, score=0.9, frames=None):
     boxes = np.float32([box(frame) for frame in frames])
     scores = np.broadcast_to(np.float32(score), frames.shape)
     return Tube(video.name, video.label, 0, frames, frames / 25, boxes, scores)
+
+
+def track(video, number, frames, box_at):
+    """A tube whose box on each frame is `box_at(frame)`."""
+    return replace(tube(video, frames=frames), track=number, boxes=np.float32([*map(box_at, frames)]))
 
 
 def make_run(folder, videos, tubes=None, **fields):

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from cotube.review.spots import thumbnail_frames
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
@@ -12,7 +13,6 @@ import cotube
 from cotube.cli.app import app
 from cotube.errors import UsageError
 from cotube.review import inputs
-from cotube.review.page_data import _thumbnail_frames
 
 
 def test_building_again_decodes_only_the_footage_that_changed(tmp_path, monkeypatch):
@@ -82,7 +82,7 @@ def test_the_command_opens_the_page_unless_told_not_to(tmp_path, monkeypatch):
 @given(st.integers(1, 40), st.dictionaries(st.integers(0, 39), st.floats(0, 1)))
 def test_thumbnails_are_distinct_frames_and_include_the_worst(count, scores):
     scores = {frame: scores[frame] for frame in sorted(scores) if frame < count}
-    frames = _thumbnail_frames(count, list(scores), scores)
+    frames = thumbnail_frames(count, list(scores), scores)
     assert frames == sorted(set(frames) & set(range(count)))
     assert len(frames) == min(count, 6)
     assert not scores or min(scores, key=scores.get) in frames

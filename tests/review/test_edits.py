@@ -83,6 +83,61 @@ def test_edits_that_a_run_has_taken_in_become_stored_hints(page, out):
     assert page.is_disabled("#save")
 
 
+@pytest.mark.parametrize("rebuilt_between", [False, True])
+def test_a_hint_deleted_from_the_file_does_not_come_back(page, out, rebuilt_between):
+    open_video(page, "a.mp4")
+    press(page, "a", "ArrowRight", "a")
+    first = save(page)
+    press(page, "ArrowRight", "e")
+    add_hints(out, first)
+    if rebuilt_between:
+        page.goto(cotube.build_review(out).as_uri())
+    write_boxes(out / "hints.csv", "a.mp4,1,1,40,51,80")
+    page.goto(cotube.build_review(out).as_uri())
+    assert list(save(page).boxes_by_frame("a.mp4")) == [2]
+
+
+def test_a_download_that_no_run_took_in_is_not_forgotten(page, out):
+    write_boxes(out / "hints.csv", "a.mp4,0,0,40,50,80")
+    page.goto(cotube.build_review(out).as_uri())
+    open_video(page, "a.mp4")
+    press(page, "a", "ArrowRight", "e")
+    save(page)
+    write_boxes(out / "hints.csv", "a.mp4,0,0,40,50,80", "b.mp4,0,,,,")
+    page.goto(cotube.build_review(out).as_uri())
+    assert list(save(page).boxes_by_frame("a.mp4")) == [1]
+
+
+def test_edits_that_an_earlier_release_left_in_the_browser_are_kept(page, out):
+    steps = [{"video": "a.mp4", "start": 3, "stop": 4, "boxes": [[1, 2, 30, 40]]}]
+    steps += [{"video": "b.mp4", "rejected": True}]
+    page.evaluate("steps => localStorage.setItem(`cotube-review:${run.id}`, JSON.stringify(steps))", steps)
+    page.reload()
+    hints = save(page)
+    assert (hints.boxes_by_frame("a.mp4")[3].tolist(), hints.rejected) == ([[1, 2, 30, 40]], {"b.mp4"})
+
+
+def test_a_stretch_ends_with_the_next_edit(page, out):
+    open_video(page, "a.mp4")
+    press(page, "m", "ArrowRight")
+    wait_for_frame(page, 1)
+    drag(page, 20, 30, 100, 70)
+    press(page, "End", "e")
+    hints = save(page)
+    assert (list(hints.boxes_by_frame("a.mp4")), hints.empty) == ([1, 29], {"a.mp4": {29}})
+
+
+def test_after_the_save_dialog_enter_opens_a_video(page, out):
+    downloads = []
+    page.on("download", lambda download: downloads.append(download))
+    press(page, "x")
+    page.click("#save")
+    page.click("#saved >> text=Close")
+    press(page, "ArrowDown", "Enter")
+    wait_for_frame(page, 0)
+    assert (page.text_content("h1"), len(downloads)) == ("b.mp4", 1)
+
+
 def test_a_box_lifts_a_stored_rejection(page, out):
     write_boxes(out / "hints.csv", "b.mp4,,,,,")
     page.goto(cotube.build_review(out).as_uri())
@@ -97,7 +152,7 @@ def test_names_stay_text_on_the_page_in_the_file_and_in_the_command(page, tmp_pa
     names = ["<b>&\"'/<img src=x onerror=alert(1)>.mp4", "'=1+1.mp4", "=a,b\n鹿 #%41.mp4", "__proto__/c.mp4"]
     folder = tmp_path / "<b>&\"' $HOME"
     failed = video("<b>.mp4", 0, status="failed", error="</script><b>bad")
-    out = make_run(folder, [*(video(name, 3) for name in names), failed], settings={"preset": "fast"})
+    out = make_run(folder, [*(video(name, 3) for name in names), failed])
     page.goto(cotube.build_review(out).as_uri())
     assert sorted(listed(page)) == sorted(names)
     assert page.text_content("#problems dd") == "</script><b>bad"
@@ -107,5 +162,6 @@ def test_names_stay_text_on_the_page_in_the_file_and_in_the_command(page, tmp_pa
 
     assert save(page).rejected == set(names)
     *words, file = shlex.split(page.text_content("#command"))
-    assert words == ["cotube", "run", str(folder / "clips"), "-o", str(out), "--preset=fast", "--hints"]
+    assert words == ["cotube", "update", str(out), "--hints"]
+    assert shlex.split(page.text_content("#review-command")) == ["cotube", "review", str(out)]
     assert file.endswith(page.text_content("#saved-name"))

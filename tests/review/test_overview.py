@@ -1,4 +1,7 @@
 import json
+import unicodedata
+
+import pytest
 
 from review.driving import (
     boxes_on_screen,
@@ -77,6 +80,103 @@ def test_photos_are_tiles_that_can_be_corrected(page, tmp_path):
     drag(page, 20, 30, 100, 70)
     assert list(save(page).tubes_by_video) == ["cat/2.png"]
     assert "--stills" in page.text_content("#command")
+
+
+def test_figures_are_those_of_eval_and_misses_are_marked(page, tmp_path):
+    out = make_run(tmp_path, [clip := video("a.mp4", 6)], [tube(clip, frames=[0, 1])])
+    truth = write_boxes(tmp_path / "truth.csv", "a.mp4,0,100,5,150,30", *(f"a.mp4,{n},,,," for n in range(1, 5)))
+    page.goto(cotube.build_review(out, truth).as_uri())
+    listed(page)
+    scores = cotube.evaluate(out, truth)
+    assert (scores.f1, scores.corloc, scores.false_boxes) == (0, 0, 25)
+    assert page.locator(".meter").all_text_contents()[:3] == ["F10.0", "CorLoc0.0", "False boxes25.0"]
+    assert page.locator(".thumbnail.miss").all_inner_texts() == ["miss 0", "miss 1"]
+
+
+@pytest.fixture(scope="module")
+def photos(tmp_path_factory):
+    """Forty photos, least certain first. The first has no box, and a hint confirms the second as empty."""
+    names = [f"café/VID_20240612_a_long_way_from_the_start_{n:02}.png" for n in range(38)]
+    videos = [video(name, 1, fps=None) for name in [*names, "dog/a  b.png", "dog/c.png"]]
+    tubes = [tube(one, 0.3 + n / 100) for n, one in enumerate(videos)][2:]
+    out = make_run(tmp_path_factory.mktemp("photos"), videos, tubes, stills=True)
+    write_boxes(out / "hints.csv", f"{names[1]},0,,,,")
+    return cotube.build_review(out).as_uri(), [one.name for one in videos]
+
+
+def test_an_action_goes_to_the_card_that_is_pointed_at_and_names_it(page, photos):
+    address, names = photos
+    page.goto(address)
+    page.locator(".card").last.hover()
+    press(page, "x")
+    assert page.text_content("#toast") == f"Rejected {names[-1]}"
+    page.locator(".card").nth(-2).get_by_text("Reject").click()
+    page.mouse.move(0, 0)
+    page.evaluate("document.getElementById('scroller').scrollTop = 0")
+    press(page, "x")  # The selected card is out of sight, so this only brings it back into view.
+    assert save(page).rejected == set(names[-2:])
+
+
+def test_the_filter_agrees_with_its_box_and_overlooks_accents_and_spaces(page, photos):
+    page.goto(photos[0])
+    for text, count in (unicodedata.normalize("NFD", "CAFÉ"), 38), ("cafe/", 38), (" a b ", 1):
+        page.fill("#search", text)
+        assert page.locator(".card").count() == count
+    press(page, "Escape")
+    assert (page.input_value("#search"), page.locator(".card").count()) == ("", 40)
+
+
+def test_edits_can_be_listed_and_what_is_confirmed_sinks(page, photos):
+    address, names = photos
+    page.goto(address)
+    page.locator(".card").nth(1).get_by_text("Confirm").click()
+    page.locator(".card").nth(2).get_by_text("Reject").click()
+    page.select_option("#state-filter", "Edited")
+    assert listed(page) == names[1:3]
+    assert page.locator(".card .badge").all_text_contents() == ["Confirmed empty", "Confirmed"]
+    page.select_option("#state-filter", "Rejected")
+    assert listed(page) == [names[3]]
+    page.select_option("#state-filter", "Not yet reviewed")
+    assert page.locator(".card").count() == 37
+    page.select_option("#state-filter", "any")
+    assert page.evaluate("overview.listed().map(video => video.name)")[35:38] == names[1:4]
+
+
+def test_a_reload_keeps_the_filters_the_order_and_the_place(page, photos):
+    page.goto(photos[0])
+    page.click("#sections >> text=café")
+    page.select_option("#order", "name")
+    page.fill("#search", "VID")
+    press(page, "Enter", *["ArrowDown"] * 6)
+    state = """() => [...document.querySelectorAll("#search, #order")].map(node => node.value).concat(
+        document.querySelector("#sections .current").textContent, overview.target().name)"""
+    before = page.evaluate(state)
+    page.reload()
+    assert page.evaluate(state) == before
+    assert before[:3] == ["VID", "name", "café38"]
+
+
+def test_in_a_narrow_window_names_are_whole_and_every_control_is_within_reach(page, photos, tmp_path):
+    page.set_viewport_size({"width": 683, "height": 384})
+    page.goto(photos[0])
+    page.wait_for_selector(".card .name")
+    assert page.locator(".name").first.evaluate("name => name.scrollWidth <= name.clientWidth")
+    for control in "#sections >> text=dog", "#order", "#state-filter", "#next", "#overview-keys >> text=Shift Z":
+        page.click(control, trial=True)
+    page.goto(cotube.build_review(make_run(tmp_path, [video("a.mp4", 4)])).as_uri())
+    open_video(page, "a.mp4")
+    for control in "#timeline", "#play", "#player-keys kbd >> nth=-1", "#stage":
+        page.click(control, trial=True)
+
+
+def test_next_goes_across_videos_to_the_most_doubtful_frame(page, tmp_path):
+    sure, unsure, swapped = video("a.mp4", 9), video("b.mp4", 1), video("c.mp4", 9, doubtful_joins=((4, 0),))
+    out = make_run(tmp_path, [sure, unsure, swapped], [tube(sure, 0.95), tube(unsure, 0.1), tube(swapped)])
+    page.goto(cotube.build_review(out).as_uri())
+    for name, frame in ("b.mp4", 0), ("c.mp4", 4):
+        press(page, "n")
+        wait_for_frame(page, frame)
+        assert page.text_content("h1") == name
 
 
 def test_of_a_thousand_videos_only_those_near_the_screen_are_drawn(page, tmp_path):

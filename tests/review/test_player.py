@@ -1,5 +1,6 @@
 import shutil
 
+import numpy as np
 import pytest
 from review.driving import boxes_on_screen, number_on_screen, open_video, press, wait_for_frame
 from review.numbered import box, make_run, tube, video, write_boxes, write_clip
@@ -78,6 +79,41 @@ def test_keys_lead_to_hints_cuts_weak_spots_and_absence(page, address):
         wait_for_frame(page, frame)
         assert (page.locator("#state .badge").all_text_contents(), boxes_on_screen(page)) == (state, boxes)
     assert "Shot 2 of 2" in page.text_content("#position")
+
+
+def test_weak_spots_go_on_after_a_step_and_pass_over_what_was_corrected(page, tmp_path):
+    clip, scores = video("a.mp4", 200), np.full(200, 0.99)
+    scores[28:33], scores[98:103], scores[168:173] = 0.1, 0.3, 0.5
+    page.goto(cotube.build_review(make_run(tmp_path, [clip], [tube(clip, scores)])).as_uri())
+    open_video(page, "a.mp4")
+    press(page, "w")
+    wait_for_frame(page, 30)
+    press(page, "a")
+    page.wait_for_url("**frame=30")
+    page.reload()
+    press(page, "w")
+    wait_for_frame(page, 100)
+    press(page, "ArrowRight", "w")
+    wait_for_frame(page, 170)
+
+
+def test_frames_that_were_not_analysed_are_unknown_and_not_absent(page, tmp_path):
+    clip = video("a.mp4", 20, analysed=(10, 20))
+    page.goto(cotube.build_review(make_run(tmp_path, [clip], [tube(clip, frames=range(10, 20))])).as_uri())
+    open_video(page, "a.mp4")
+    assert page.locator("#heading .badge, #state .badge").all_text_contents() == ["Analysed in part", "Not analysed"]
+
+
+@pytest.mark.parametrize(
+    ("stand_in", "cause"), [("() => 0", "does not confirm that it shows frame 0"), ("undefined", "cannot tell")]
+)
+def test_a_browser_that_confirms_no_frame_gets_a_message(page, address, stand_in, cause):
+    page.add_init_script(f"HTMLVideoElement.prototype.requestVideoFrameCallback = {stand_in}")
+    page.goto(address)
+    page.evaluate("Picture.PATIENCE = 100")
+    press(page, "Enter")
+    page.wait_for_selector(f"#notice:has-text('{cause}')")
+    assert page.is_hidden("#stage")
 
 
 def test_a_click_on_the_timeline_seeks_and_a_reload_comes_back_to_that_frame(page, address):

@@ -28,8 +28,12 @@ def command(
     workers: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="With --live: as in `cotube run`.")
     ] = None,
-    device: Annotated[str | None, typer.Option(metavar="NAME", help="With --live: as in `cotube run`.")] = None,
-    weights: Annotated[Path | None, typer.Option(metavar="DIR", help="With --live: as in `cotube run`.")] = None,
+    device: Annotated[
+        str | None, typer.Option(metavar="NAME", help="With --live: as in `cotube run`.")
+    ] = None,
+    weights: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="With --live: as in `cotube run`.")
+    ] = None,
 ) -> None:
     """Check a run's boxes in the browser, and correct the wrong ones."""
     from cotube.review import build_review
@@ -69,7 +73,9 @@ def _serve(out: Path, truth: Path | None, options: dict[str, Any], *, open_brows
             address = stack.enter_context(live_review(out, truth, progress=progress, **options))
         port = urlsplit(address).port
         console.print(f"Live review: {address}")
-        console.print(f"From another computer, first run: ssh -L {port}:127.0.0.1:{port} {socket.gethostname()}")
+        console.print(
+            f"From another computer, first run: ssh -L {port}:127.0.0.1:{port} {socket.gethostname()}"
+        )
         console.print(f"Edits are saved to {out / 'hints.csv'} at once. Press Ctrl-C to stop.")
         with suppress(KeyboardInterrupt):
             if open_browser:
@@ -80,4 +86,6 @@ def _serve(out: Path, truth: Path | None, options: dict[str, Any], *, open_brows
                 webbrowser.open(door.as_uri())
             while True:
                 time.sleep(60)
-    console.print(f"Stopped. If it was still learning, finish with: {for_shell('cotube', 'update', str(out))}")
+    console.print(
+        f"Stopped. If it was still learning, finish with: {for_shell('cotube', 'update', str(out))}"
+    )

@@ -64,7 +64,9 @@ def describe_change(out: Path, result: Result, hints: Result) -> str | None:
         if earlier.clips == result.clips and not changed_settings(earlier, result):
             earlier = read_run(out)
             names = {video.name for video in earlier.videos} & {video.name for video in result.videos}
-            counts = [changed_frames(earlier.boxes_by_frame(name), result.boxes_by_frame(name)) for name in names]
+            counts = [
+                changed_frames(earlier.boxes_by_frame(name), result.boxes_by_frame(name)) for name in names
+            ]
             return f"Since the last run, the hints changed {_extent(counts)}."
     if not named_videos(hints):
         return None

@@ -49,8 +49,12 @@ class Background:
 
     def activity(self) -> dict[str, Any]:
         """Return what `assets/activity.js` shows."""
-        progress = self._progress or ({"step": "Waiting for a pause to learn"} if self._woken.is_set() else {})
-        return self._outcome | progress | {"exported": {"pending": bool(self._format), "report": self._report}}
+        progress = self._progress or (
+            {"step": "Waiting for a pause to learn"} if self._woken.is_set() else {}
+        )
+        return (
+            self._outcome | progress | {"exported": {"pending": bool(self._format), "report": self._report}}
+        )
 
     def notice_hints(self) -> None:
         """Learn soon, if the hints have changed."""
@@ -80,7 +84,10 @@ class Background:
                     continue
                 format = self._format
                 if fault := _fault_of(self._learn):
-                    self._outcome = {"message": f"Your edits are saved, but not learnt. {fault}", "failed": True}
+                    self._outcome = {
+                        "message": f"Your edits are saved, but not learnt. {fault}",
+                        "failed": True,
+                    }
                 if format:
                     self._report = _fault_of(self._export) or self._report
                     self._format = None
@@ -124,4 +131,6 @@ def _what_changed(before: Result, after: Result) -> str:
     where = [name if after.stills else f"{name} ({counted(counts[name], 'frame')})" for name in changed]
     text = f"Learnt. Boxes changed in {listed(where)}." if changed else "Learnt. No box changed much."
     new = len(after.videos) - len(names)
-    return text + (f" CLIPS has {counted(new, 'new input')}: start the review again to see all." if new else "")
+    return text + (
+        f" CLIPS has {counted(new, 'new input')}: start the review again to see all." if new else ""
+    )

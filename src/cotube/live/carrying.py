@@ -41,7 +41,9 @@ def with_carried(
         blocked[frame - start] = False
         kept = ~blocked & ((walls := np.cumsum(blocked)) == walls[frame - start])
         scores = np.where(frames[kept] == frame, 1, SCORE).astype(np.float32)
-        tubes[index] = replace(tube, frames=frames[kept], times=np.full(len(scores), np.nan), boxes=boxes[kept], scores=scores)
+        tubes[index] = replace(
+            tube, frames=frames[kept], times=np.full(len(scores), np.nan), boxes=boxes[kept], scores=scores
+        )
         numbers.append(tube.track)
     return replace(result, tubes=tuple(tubes)), numbers
 

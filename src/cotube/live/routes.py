@@ -38,7 +38,9 @@ class Routes:
         self._names = {digest(name): name for name in session.videos}
         self._decoding = threading.Lock()
         pictures = [one for one in session.page.media.values() if isinstance(one, Media)]
-        self._files = {name: session.page.folder / name for one in pictures for name in (one.preview, one.strip)}
+        self._files = {
+            name: session.page.folder / name for one in pictures for name in (one.preview, one.strip)
+        }
         self._files |= {f"assets/{file.name}": file for file in (STATIC / "assets").iterdir()}
         self._files[""] = STATIC / "index.html"
 
@@ -119,7 +121,9 @@ def _taking_json(handler: Callable[[Request, Any], Response]) -> Callable[[Reque
         try:
             return await run_in_threadpool(handler, request, await request.json())
         except (ValueError, TypeError, KeyError, AttributeError) as error:
-            raise UsageError(f"The server could not follow this request ({error!r}). Reload the page.") from error
+            raise UsageError(
+                f"The server could not follow this request ({error!r}). Reload the page."
+            ) from error
 
     return endpoint
 

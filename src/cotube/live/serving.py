@@ -64,7 +64,9 @@ def _listening(port: int) -> socket.socket:
     try:
         return socket.create_server((HOSTS[0], port))
     except (OSError, OverflowError) as error:
-        raise UsageError(f"Cannot listen on port {port} ({error}). Choose another, or leave it out.") from None
+        raise UsageError(
+            f"Cannot listen on port {port} ({error}). Choose another, or leave it out."
+        ) from None
 
 
 @contextmanager

@@ -78,7 +78,9 @@ class Session:
             self.run, now = run, self.hints()
             self._learnt = (hints or Result()) if self.is_behind() else now
             self._revision += 1
-            self.videos |= {one.name: one for one in run.videos if one.name in self.videos and one.frame_count}
+            self.videos |= {
+                one.name: one for one in run.videos if one.name in self.videos and one.frame_count
+            }
             for name, video in self.videos.items():
                 self._views[name] = _View(only(run, video), only(self._learnt, video), self._revision)
             self.follow_hints()
@@ -119,7 +121,9 @@ class Session:
         if not isinstance(media, Media):
             return _View(result, hints, self._revision)
         hinted, learnt = hints.boxes_by_frame(video.name), self._learnt.boxes_by_frame(video.name)
-        new = {at for at, boxes in hinted.items() if at not in learnt or boxes.tolist() != learnt[at].tolist()}
+        new = {
+            at for at, boxes in hinted.items() if at not in learnt or boxes.tolist() != learnt[at].tolist()
+        }
         preview = Source(video.name, "", self.page.folder / media.preview)
         result, provisional = with_carried(result, preview, new, hinted)
         return _View(result, hints, self._revision, tuple(provisional))

@@ -57,7 +57,9 @@ def _applied(hints: Result, step: Step) -> Result:
     name = step.video
     given = {frame: hint for frame, hint in step.frames.items() if hint is not None}
     tubes = tuple(
-        Tube(name, "", 0, np.array([frame]), np.full(1, np.nan), box[None], np.ones(1, np.float32), individual)
+        Tube(
+            name, "", 0, np.array([frame]), np.full(1, np.nan), box[None], np.ones(1, np.float32), individual
+        )
         for frame, hint in given.items()
         for box, individual in zip(hint.boxes, hint.names, strict=True)
     )

@@ -46,7 +46,9 @@ def rows_by_frame(result: Result, video: str) -> dict[int, list[list[float]]]:
     for tube in result.tubes_by_video.get(video, ()):
         columns = tube.frames.tolist(), tube.boxes.tolist(), tube.scores.tolist()
         for frame, box, score in zip(*columns, strict=True):
-            rows.setdefault(frame, []).append([*(round(edge, 1) for edge in box), round(score, 3), tube.track])
+            rows.setdefault(frame, []).append(
+                [*(round(edge, 1) for edge in box), round(score, 3), tube.track]
+            )
     return dict(sorted(rows.items()))
 
 

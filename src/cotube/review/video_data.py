@@ -28,7 +28,8 @@ class VideoData:
         self._hints: dict[int, Hint] = shown(hints.hints_by_frame(video.name))
         self._found = shown(rows_by_frame(result, video.name))
         self._true = {
-            frame: [row[:4] for row in rows] for frame, rows in shown(rows_by_frame(truth, video.name)).items()
+            frame: [row[:4] for row in rows]
+            for frame, rows in shown(rows_by_frame(truth, video.name)).items()
         }
         self._verdicts = shown(verdicts(self._result, self._truth))
         self._faults = {frame: verdict.fault for frame, verdict in self._verdicts.items() if verdict.fault}
