@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from cotube.errors import CotubeError as CotubeError
     from cotube.evaluation import evaluate as evaluate
     from cotube.exporting import export as export
+    from cotube.live import live_review as live_review
     from cotube.loading import load as load
     from cotube.pipeline import localize as localize
     from cotube.pipeline import update as update
@@ -25,6 +26,7 @@ _HOMES = {
     "clean": "runtime.cache",
     "evaluate": "evaluation",
     "export": "exporting",
+    "live_review": "live",
     "load": "loading",
     "localize": "pipeline",
     "render": "review",

@@ -34,7 +34,7 @@ def number_on_screen(page, selector="#stage"):
     return number_in(np.array(Image.open(io.BytesIO(shot))))
 
 
-def boxes_on_screen(page, kind=""):
+def boxes_on_screen(page, kind="", size=(WIDTH, HEIGHT)):
     """The boxes over the player's picture, in the video's pixels."""
     return page.evaluate(
         """([kind, width, height]) => {
@@ -45,14 +45,14 @@ def boxes_on_screen(page, kind=""):
                 .map((box) => box.getBoundingClientRect())
                 .map((box) => [x(box.left), y(box.top), x(box.right), y(box.bottom)]);
         }""",
-        [kind, WIDTH, HEIGHT],
+        [kind, *size],
     )
 
 
 def tracks_on_screen(page):
     """The numbers of the boxes, from left to right."""
-    numbers = map(int, page.locator("#stage .box b").all_text_contents())
-    return [number for _, number in sorted(zip(boxes_on_screen(page, ":has(b)"), numbers, strict=True))]
+    numbers = map(int, page.locator("#stage .box strong").all_text_contents())
+    return [number for _, number in sorted(zip(boxes_on_screen(page, ":has(strong)"), numbers, strict=True))]
 
 
 def point_at(page, x, y, size=(WIDTH, HEIGHT)):

@@ -34,7 +34,9 @@ def test_a_box_is_resized_by_a_side_or_corner_moved_and_nudged(player):
     assert player.locator(".handles i").count() == 8
     drag(player, 70, 45, 72, 55)
     press(player, "ArrowLeft", "ArrowUp", "ArrowUp", "Shift+ArrowRight")
-    assert_allclose(save(player).boxes_by_frame("a.mp4")[0], [THREE[0], [56, 33, 102, 68], THREE[2]], atol=0.4)
+    assert_allclose(
+        save(player).boxes_by_frame("a.mp4")[0], [THREE[0], [56, 33, 102, 68], THREE[2]], atol=0.4
+    )
     press(player, "Escape", "ArrowRight")
     wait_for_frame(player, 1)
 

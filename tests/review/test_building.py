@@ -2,7 +2,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from cotube.review.spots import thumbnail_frames
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
@@ -13,6 +12,7 @@ import cotube
 from cotube.cli.app import app
 from cotube.errors import UsageError
 from cotube.review import inputs
+from cotube.review.spots import thumbnail_frames
 
 
 def test_building_again_decodes_only_the_footage_that_changed(tmp_path, monkeypatch):

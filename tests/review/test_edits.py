@@ -40,11 +40,11 @@ def test_every_kind_of_edit_reads_back_from_the_saved_file(page, out):
 def test_edits_outlast_a_reload_and_a_rebuild_and_can_still_be_undone(page, out):
     open_video(page, "a.mp4")
     drag(page, 20, 30, 100, 70)
-    drag(page, 40, 30, 90, 60)
+    drag(page, 40, 35, 90, 60)
     cotube.build_review(out)
     page.reload()
     wait_for_frame(page, 0)
-    assert boxes_on_screen(page, ".edit") == [[40, 30, 90, 60]]
+    assert boxes_on_screen(page, ".edit") == [[40, 35, 90, 60]]
     press(page, "z")
     assert boxes_on_screen(page, ".edit") == [[20, 30, 100, 70]]
     press(page, "Control+z")

@@ -101,11 +101,15 @@ def test_frames_that_were_not_analysed_are_unknown_and_not_absent(page, tmp_path
     clip = video("a.mp4", 20, analysed=(10, 20))
     page.goto(cotube.build_review(make_run(tmp_path, [clip], [tube(clip, frames=range(10, 20))])).as_uri())
     open_video(page, "a.mp4")
-    assert page.locator("#heading .badge, #state .badge").all_text_contents() == ["Analysed in part", "Not analysed"]
+    assert page.locator("#heading .badge, #state .badge").all_text_contents() == [
+        "Analysed in part",
+        "Not analysed",
+    ]
 
 
 @pytest.mark.parametrize(
-    ("stand_in", "cause"), [("() => 0", "does not confirm that it shows frame 0"), ("undefined", "cannot tell")]
+    ("stand_in", "cause"),
+    [("() => 0", "does not confirm that it shows frame 0"), ("undefined", "cannot tell")],
 )
 def test_a_browser_that_confirms_no_frame_gets_a_message(page, address, stand_in, cause):
     page.add_init_script(f"HTMLVideoElement.prototype.requestVideoFrameCallback = {stand_in}")

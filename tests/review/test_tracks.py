@@ -48,7 +48,9 @@ def named(page):
 
 def test_each_track_has_a_number_and_a_colour(player):
     assert tracks_on_screen(player) == [0, 3, 1]
-    colours = player.eval_on_selector_all("#stage .box", "all => all.map(b => getComputedStyle(b).borderColor)")
+    colours = player.eval_on_selector_all(
+        "#stage .box", "all => all.map(b => getComputedStyle(b).borderColor)"
+    )
     assert len(set(colours)) == 3
 
 
@@ -71,7 +73,9 @@ def test_swapping_back_restores_the_names(player):
 
 def test_only_tracks_that_are_never_seen_together_can_be_joined(player):
     click(player, 80, 80)
-    assert player.get_by_label("Join to").locator("option").all_text_contents()[1:] == ["Track 2, frames 0 to 9"]
+    assert player.get_by_label("Join to").locator("option").all_text_contents()[1:] == [
+        "Track 2, frames 0 to 9"
+    ]
     player.get_by_label("Join to").select_option("2")
     assert (tracks_on_screen(player), named(player)) == ([0, 2, 1], {9: {"2": 70}, 15: {"2": 70}})
 

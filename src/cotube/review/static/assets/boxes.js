@@ -52,7 +52,7 @@ function boxNode(video, [x1, y1, x2, y2], kind, ...children) {
 
 function entryNode(video, { box, kind, caption, track }) {
   const hasTrack = video.frames > 1 && track !== undefined;
-  const tag = element("span", "", hasTrack && element("b", "", track), element("small", "", caption));
+  const tag = element("span", "", hasTrack && element("strong", "", track), element("em", "", caption));
   const node = boxNode(video, box, kind, tag);
   if (hasTrack) node.style.setProperty("--track", trackColour(track));
   return node;
