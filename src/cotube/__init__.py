@@ -7,10 +7,12 @@ if TYPE_CHECKING:
     from cotube.errors import CotubeError as CotubeError
     from cotube.evaluation import evaluate as evaluate
     from cotube.exporting import export as export
+    from cotube.exporting import masks as masks
     from cotube.live import live_review as live_review
     from cotube.loading import load as load
     from cotube.pipeline import localize as localize
     from cotube.pipeline import update as update
+    from cotube.prediction import load_model as load_model
     from cotube.review import build_review as build_review
     from cotube.review import render as render
     from cotube.runtime.cache import clean as clean
@@ -28,7 +30,9 @@ _HOMES = {
     "export": "exporting",
     "live_review": "live",
     "load": "loading",
+    "load_model": "prediction",
     "localize": "pipeline",
+    "masks": "exporting",
     "render": "review",
     "update": "pipeline",
 }

@@ -40,7 +40,7 @@ def player(page, address):
 
 
 def named(page):
-    """The left edge of each named box, by frame and name. They must say nothing of the frame's other boxes."""
+    """The left edge of each named box, by frame and name. They must say nothing of other boxes."""
     hints = save(page).hints_by_frame("a.mp4")
     assert all(hint.partial for hint in hints.values())
     return {at: dict(zip(hint.names, hint.boxes[:, 0].tolist(), strict=True)) for at, hint in hints.items()}
