@@ -35,7 +35,9 @@ def client(out):
 
 def stored(out, name="a.mp4"):
     hints = cotube.load(out / "hints.csv").hints_by_frame(name)
-    return {frame: (hint.boxes.tolist(), hint.names, hint.partial) for frame, hint in hints.items()}
+    return {
+        at: (dict(zip(one.names, one.boxes.tolist(), strict=True)), one.partial) for at, one in hints.items()
+    }
 
 
 def test_any_edits_in_any_order_leave_the_file_as_the_last_of_each_frame_says(client, out):
@@ -49,7 +51,7 @@ def test_any_edits_in_any_order_leave_the_file_as_the_last_of_each_frame_says(cl
             expected = {at: hint for at, hint in expected.items() if at not in (frame, frame + 1)}
         else:
             send(client, step("a.mp4", frame, *boxes, names=names, partial=partial))
-            expected[frame] = boxes, names, partial
+            expected[frame] = dict(zip(names, boxes, strict=True)), partial
         assert stored(out) == expected
 
 

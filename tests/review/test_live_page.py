@@ -10,7 +10,6 @@ from review.numbered import make_run, video, write_boxes
 
 import cotube
 from cotube.boxes import iou
-from cotube.runtime.pool import open_pool
 
 SIZE = WIDTH, HEIGHT
 LEARNING = 240_000
@@ -33,17 +32,14 @@ def saved(tab):
     tab.wait_for_function("() => !server.steps().length")
 
 
-def test_a_correction_moves_its_neighbours_and_ends_as_a_run_with_the_same_hints(tab, tmp_path, monkeypatch):
-    monkeypatch.setattr(
-        "cotube.pipeline.open_pool", lambda *_, **__: open_pool(1, None, shared=[], threads=True)
-    )
+def test_a_correction_moves_its_neighbours_and_ends_as_a_run_with_the_same_hints(tab, tmp_path):
     clips, out, config = tmp_path / "clips", tmp_path / "out", tmp_path / "cheap.toml"
     config.write_text(CHEAP)
     for seed, name in enumerate("ab", 1):
         save_ball(clips / f"ball/{name}.mp4", seed)
-    cotube.localize(clips, out, config=config, device="cpu")
+    cotube.localize(clips, out, config=config, device="cpu", workers=1)
     twin, wider = shutil.copytree(out, tmp_path / "twin"), np.array([-12, -12, 12, 12])
-    with cotube.live_review(out, device="cpu") as address:
+    with cotube.live_review(out, device="cpu", workers=1) as address:
         tab.goto(address)
         open_video(tab, "ball/a.mp4")
         go_to(tab, 4)
@@ -62,7 +58,7 @@ def test_a_correction_moves_its_neighbours_and_ends_as_a_run_with_the_same_hints
         assert tab.text_content("#activity").startswith("Learnt. Boxes changed in ball/a.mp4")
         (box,) = boxes_on_screen(tab, size=SIZE)
     assert list((out / "exports/coco").rglob("*.json"))
-    again = cotube.localize(clips, twin, config=config, device="cpu", hints=out / "hints.csv")
+    again = cotube.localize(clips, twin, config=config, device="cpu", workers=1, hints=out / "hints.csv")
     assert (out / "boxes.csv").read_bytes() == (twin / "boxes.csv").read_bytes()
     assert np.abs(again.boxes_by_frame("ball/a.mp4")[5] - box).max() <= 1
 
