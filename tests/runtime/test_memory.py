@@ -50,12 +50,12 @@ def test_faults_with_other_causes_too_mean_memory_only_under_a_limit(monkeypatch
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs ulimit -v")
-@pytest.mark.parametrize("megabytes", [200, 400, 550, 900])
+@pytest.mark.parametrize("megabytes", [100, 400, 600, 900])
 def test_a_run_under_ulimit_names_memory_without_a_traceback(tmp_path, megabytes):
     write_video(tmp_path / "a.mp4", [np.zeros((64, 64, 3), np.uint8)] * 3, 25)
     command = [sys.executable, "-m", "cotube", "run", "a.mp4", "-o", "out", "--device", "cpu"]
     limited = ["sh", "-c", f'ulimit -v {megabytes * 1000} && exec "$@"', "sh", *command]
-    ended = subprocess.run(limited, cwd=tmp_path, capture_output=True, text=True)
+    ended = subprocess.run(limited, cwd=tmp_path, capture_output=True, text=True, timeout=120)
     assert ended.returncode in (1, 3)
     assert "memory" in ended.stderr
     assert not any(word in ended.stderr for word in ("Traceback", "damaged", "encod"))

@@ -9,7 +9,7 @@ from typing import Any
 
 from cotube.errors import VideoError
 from cotube.runtime.limits import cores
-from cotube.runtime.memory import is_out_of_memory, memory_message
+from cotube.runtime.memory import address_limit, is_out_of_memory, memory_message, memory_remedy
 
 TICK = 0.2
 """Seconds between looks at a running job."""
@@ -125,6 +125,7 @@ def watch(receive: Callable[[], Any], report: Report, patience: float) -> Any:
             return message
         silence = 0
         report(message)
-    return Failure(
-        f"Reading it made no progress for {patience:g} seconds. Check its storage, or re-encode it."
+    remedy = (
+        f"It may lack memory. {memory_remedy()}" if address_limit() else "Check its storage, or re-encode it."
     )
+    return Failure(f"Reading it made no progress for {patience:g} seconds. {remedy}")

@@ -56,12 +56,17 @@ def memory_message() -> str:
     return f"There is not enough memory. {memory_remedy()}"
 
 
+def require_addresses(least: int) -> None:
+    """Stop if a process may not have this many bytes."""
+    if (address_limit() or least) < least:
+        raise CotubeError(memory_message())
+
+
 @contextmanager
 def naming_memory() -> Iterator[None]:
     """Turn a lack of memory into a `CotubeError`. For a program, before it imports NumPy."""
-    if limit := address_limit():
-        if limit < LEAST_ADDRESSES:
-            raise CotubeError(memory_message())
+    require_addresses(LEAST_ADDRESSES)
+    if address_limit():
         # OpenBLAS reserves room for a thread on every core, and ends the process if there is none.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:

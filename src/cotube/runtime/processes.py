@@ -18,7 +18,7 @@ import loky.backend.resource_tracker
 from loky.backend.process import LokyProcess
 
 from cotube.runtime.job import TICK, Crash, Failure, Report, Task, watch
-from cotube.runtime.memory import address_limit, memory_remedy
+from cotube.runtime.memory import address_limit, memory_remedy, require_addresses
 from cotube.runtime.worker import Call, serve
 
 ENVIRONMENT = {
@@ -29,6 +29,8 @@ ENVIRONMENT = {
     "VECLIB_MAXIMUM_THREADS": "1",
     "ORT_DISABLE_TELEMETRY": "1",
 }
+WORKER_ADDRESSES = 800_000_000
+"""With fewer bytes a worker may not load its libraries, and SciPy's OpenBLAS then keeps trying for ever."""
 KILL = getattr(signal, "SIGKILL", signal.SIGTERM)
 
 _spare: list[tuple[Connection, LokyProcess]] = []
@@ -117,6 +119,7 @@ def head_start(modules: Sequence[str]) -> Iterator[None]:
 
 
 def _launch(modules: Sequence[str]) -> tuple[Any, LokyProcess]:
+    require_addresses(WORKER_ADDRESSES)
     ours, theirs = Pipe()
     process = LokyProcess(target=serve, args=(theirs, modules), env=ENVIRONMENT, daemon=True)
     if sys.platform == "win32":
