@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from cotube.arrays import unit
+from cotube.jobs.kinds import of_other_kinds
 from cotube.jobs.outlines import Outline
 from cotube.jobs.records import fetch
 from cotube.method.cues.hierarchy import alike_groups, neighbourhoods
 from cotube.method.discovery.choice import Choice
-from cotube.method.discovery.kinds import other_kinds
 from cotube.method.discovery.segments import Segment
 from cotube.method.tracking.numbering import track_numbers
 from cotube.method.tracking.tracks import COLUMNS, Track, Tracks
@@ -37,7 +37,7 @@ def report(
         if np.any(own := [fetch(cache, key, np.ndarray, "embedding") for key in keys]):
             embeddings[outline.source.label][outline.source.name] = unit(np.sum(own, axis=0))
     labels = {label: unit(np.sum(list(own.values()), axis=0)) for label, own in embeddings.items() if label}
-    tubes, videos, odd = [], [], _other_kinds(outlines, embeddings)
+    tubes, videos, odd = [], [], of_other_kinds(outlines, tracks, matches, cache)
     for outline in outlines:
         found = tracks.get(outline.source.name)
         seconds, scope = outline.times[-1] if len(outline.times) else 0, outline.scope
@@ -90,17 +90,6 @@ def with_tracks(video: Video, found: Tracks, times: np.ndarray, lost: Mask) -> t
     return replace(
         video, second_instance=second, complete=complete, doubtful_joins=tuple(sorted(joins))
     ), tubes
-
-
-def _other_kinds(outlines: Sequence[Outline], embeddings: Mapping[str, Mapping[str, Floats]]) -> set[str]:
-    """Name the videos of each label whose object is unlike the one that most of its recordings show."""
-    cameras = {one.source.name: one.camera or one.source.name for one in outlines if not one.is_photo}
-    odd = set()
-    for own in (own for label, own in embeddings.items() if label):
-        if names := [name for name in own if name in cameras]:
-            voters = np.unique([cameras[name] for name in names], return_index=True)[1]
-            odd |= set(np.array(names, object)[other_kinds(np.stack([own[name] for name in names]), voters)])
-    return odd
 
 
 def _stretches(flags: Mask) -> tuple[Stretch, ...]:

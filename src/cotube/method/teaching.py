@@ -7,7 +7,7 @@ import numpy as np
 
 from cotube.boxes import inside, iou
 from cotube.config import DetectorConfig
-from cotube.method.detector.detection import Detector, Model, Refiner
+from cotube.method.detector.detection import NESTING, Detector, Model, Refiner
 from cotube.method.detector.learning import learn
 from cotube.method.detector.samples import Sample
 from cotube.method.discovery.seeds import Seeds
@@ -104,7 +104,8 @@ class Teacher:
         boxes = found.boxes.copy()
         for row in np.flatnonzero(found.scores >= SURE)[:CHECKED]:
             boxes[row] = tightened(image, boxes[row], model.refiner, self.networks)[0]
-        sure = found.scores >= SURE
+        holds_a_surer = np.tril(inside(boxes, boxes[:, None]) > NESTING, -1).any(axis=1)
+        sure = (found.scores >= SURE) & ~holds_a_surer
         return Sample(sample.jpeg, boxes[sure], boxes[~sure & (found.scores >= DOUBTFUL)], partial=True)
 
 

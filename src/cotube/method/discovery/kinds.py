@@ -3,13 +3,29 @@
 import numpy as np
 
 from cotube.arrays import unit
+from cotube.boxes import coverage, to_fractions
+from cotube.method.discovery.candidates import salience
+from cotube.method.discovery.segments import Segment
+from cotube.method.tracking.tracks import Track
 from cotube.types import Floats, Integers, Mask
 
-AGREEING, UNLIKE = 0.3, 0.2
+AGREEING, UNLIKE = 0.3, 0.22
 """The cosines between objects from which they are of one kind, and with that kind below which one is not."""
 FEWEST = 3
 """The recordings that must agree."""
 MOST_VOTERS = 500
+FEWEST_PATCHES = 6
+"""A smaller object's patches say more of its surroundings than of its kind."""
+
+
+def boxed_embedding(segment: Segment, start: int, track: Track) -> Floats:
+    """Describe what a track's boxes hold on the keyframes of a segment, which begins at frame `start`."""
+    _, rows, indices = np.intersect1d(track.frames, start + segment.keyframes, return_indices=True)
+    weights = np.zeros(segment.descriptors.shape[:3], np.float32)
+    for box, index in zip(to_fractions(track.boxes[rows], segment.region), indices, strict=True):
+        covered = coverage(box[None], weights.shape[1:])
+        weights[index] = covered * (covered.sum() >= FEWEST_PATCHES)
+    return np.tensordot(weights * salience(segment.cues) ** 2, segment.descriptors, axes=3)
 
 
 def other_kinds(embeddings: Floats, voters: Integers) -> Mask:

@@ -58,7 +58,7 @@ def seeds(videos: Sequence[Sequence[Proposed]], objectness: Objectness | None = 
         clear = _mean([one.clear for one in frames if len(one.salient)]) >= 0.5
         moving = _mean([one.steadiness for one in frames]) <= MOVING
         resting = quiet and _mean([one.prominence for one in frames]) > STRIKING
-        if resting or (moving and (clear or _lead(frames, chances) < BETTER)):
+        if resting or (moving and (clear or _holds_its_own(frames, chances))):
             samples = _steady([Sample(one.jpeg, one.salient) for one in frames])
             found.append(Seeds(samples, salient=True, clear=clear))
             continue
@@ -131,22 +131,26 @@ def _steady(samples: list[Sample]) -> list[Sample]:
     ]
 
 
-def _lead(frames: Sequence[Proposed], chances: dict[Proposals, Floats]) -> float:
-    """Return by how much the best mask usually beats those that fit the salient object."""
-    return _mean(
-        [
-            chances[one].max() - chances[one][iou(one.boxes, box) > 0.6].max(initial=0)
-            for frame in frames
-            if (one := frame.proposals)
-            for box in frame.salient[:1]
-        ]
-    )
+def _holds_its_own(frames: Sequence[Proposed], chances: dict[Proposals, Floats]) -> bool:
+    """Tell whether the masks that fit the salient object look like objects, and about as much as any."""
+    pairs = [
+        (chances[one][iou(one.boxes, box) > 0.6].max(initial=0), chances[one].max())
+        for frame in frames
+        if (one := frame.proposals)
+        for box in frame.salient[:1]
+    ]
+    own, best = np.mean(pairs or [(1, 1)], axis=0)
+    return bool(own >= LEAST_OBJECTNESS and best - own < BETTER)
 
 
 def _best_masks(jpeg: Image, boxes: Floats, worth: Floats) -> Sample:
-    """Let each locally best mask take the mean of those that agree with it. Some instances may be missed."""
+    """Let each locally best mask take the mean of those that agree with it. Some instances may be missed.
+
+    A mask around a better one is on a group, or takes in a shadow.
+    """
     rows = suppressed(boxes, worth, OVERLAP, NESTING)
     rows = rows[worth[rows] >= DOUBTFUL]
+    rows = rows[~np.tril(inside(boxes[rows], boxes[rows, None]) > NESTING, -1).any(axis=1)]
     weights = (iou(boxes[rows, None], boxes) > 0.55) * worth**4
     means, sure = weights @ boxes / weights.sum(axis=1, keepdims=True), worth[rows] >= SEED
     return Sample(jpeg, means[sure], means[~sure], partial=True)

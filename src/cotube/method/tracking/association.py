@@ -13,11 +13,11 @@ from cotube.types import Floats, Integers
 
 STARTING = 0.3
 """The score from which a detection is matched first, and can start a tracklet."""
-REACH, DRIFT = 0.3, 1.2
+REACH, DRIFT = 0.3, 0.9
 """The usual miss of a predicted centre, in the box's own size: at once, and in addition after a second."""
 COASTING = 1.0
 """The seconds for which an unseen instance is expected to keep its velocity."""
-RESHAPING, UNLIKE, RECOLOURED = 1.5, 3.0, 0.03
+RESHAPING, UNLIKE, RECOLOURED = 1.5, 3.0, 0.015
 """The cost of an e-fold change in size, of unrelated appearance, and of one level of Lab."""
 GATE = 3.5
 """The cost from which a link is not made."""

@@ -29,10 +29,9 @@ def box_features(linked: Sequence[Linked], region: Floats, rate: float, taught: 
     activities = [_activity(one) for one in linked]
     liveliest = max((own.mean() for own in activities), default=0)
     largest = max((np.median(size(one.track.boxes)) * one.strength.mean() for one in linked), default=1)
+    typical = np.median(np.concatenate([size(one.track.boxes) for one in linked] or [[1]]))
     features = []
-    for one, activity, crowding in zip(
-        linked, activities, _crowding([one.track for one in linked]), strict=True
-    ):
+    for one, activity, crowding in zip(linked, activities, _crowding(linked), strict=True):
         found, frames, boxes = one.found, one.track.frames, one.track.boxes
         agreement = _along(one, found.measure("agreement"), USUAL_AGREEMENT)
         fixed = _along(one, found.measure("steadiness"), 0) > MOVING
@@ -54,12 +53,16 @@ def box_features(linked: Sequence[Linked], region: Floats, rate: float, taught: 
             "a fixed camera": fixed,
             "another track is larger": np.log(np.median(size(boxes)) * one.strength.mean() / largest + 0.05),
             "its size is unusual": np.abs(sides - usual).sum(axis=1).clip(max=1),
-            "it lies in another box": crowding,
+            "it lies in a surer box": crowding[:, 0],
+            "it holds a surer box": crowding[:, 1],
+            "it holds other boxes": crowding[:, 2],
+            "a fixed camera's sizes differ": fixed
+            * np.abs(np.log(size(boxes) / typical + 0.01)).clip(max=1.5),
             "it is at the edge": (np.abs(boxes - region) < 0.01 * size(region)).any(axis=1),
             "log seconds in view": np.log(np.clip(len(frames) / rate, 0.2, 5)),
             "it is alone": len(linked) == 1,
             "drawn boxes taught the model": taught,
-            "a hint confirms the track": one.hinted,
+            "a hint confirms the track": one.track.hinted,
         }
         features.append(dict(zip(own, np.broadcast_arrays(*own.values()), strict=True)))
     return features
@@ -82,14 +85,18 @@ def _activity(one: Linked) -> Floats:
     return np.minimum(np.where(fixed, change / ACTIVE[0], motion / ACTIVE[1]), 1)
 
 
-def _crowding(tracks: Sequence[Track]) -> list[np.ndarray]:
-    """Return the most that each box shares with another of its frame, as a share of the smaller."""
-    boxes, by_frame, ends = stacked(tracks)
-    shares = np.zeros(len(boxes))
+def _crowding(linked: Sequence[Linked]) -> list[np.ndarray]:
+    """Return (T, 3) for each track: its share in a surer box, such a box's share in it, and all others'."""
+    boxes, by_frame, ends = stacked([one.track for one in linked])
+    sureness = np.concatenate([[], *(one.strength + one.strength.mean() for one in linked)])
+    shares = np.zeros((len(boxes), 3))
     for rows in (rows for rows in by_frame.values() if len(rows) > 1):
         within = inside(boxes[rows, None], boxes[rows]) * ~np.eye(len(rows), dtype=bool)
-        shares[rows] = np.maximum(within, within.T).max(axis=1)
-    return np.split(shares, ends)[:-1]
+        surer = sureness[rows] >= sureness[rows, None]
+        shares[rows] = np.column_stack(
+            [(within * surer).max(axis=1), (within.T * surer).max(axis=1), within.sum(axis=0)]
+        )
+    return np.split(shares.clip(max=2), ends)[:-1]
 
 
 def frame_features(tracks: Sequence[Track], seen: Observations, rate: float, taught: bool) -> Features:

@@ -17,7 +17,7 @@ LOST = 3.0
 """Seconds for which a chain waits for its instance."""
 ABSENCE = 0.5
 """The cost of the log of the detections that it missed."""
-ROUNDS = (0.6, 1.0, 1.2)
+ROUNDS = (0.6, 1.0, 1.8)
 """Each round's gate, as a share of the association's. The surest joins lend the next their evidence."""
 DOUBTFUL = 0.4
 """The lead over the next best join below which one is recorded."""

@@ -25,7 +25,7 @@ CLEARLY = 0.4
 """The share of a chain's usual score below which a hint that leaves it out may just mean hidden."""
 CORRECTION = 2.0
 """The seconds in which a hint's correction fades e-fold, and for which a track that it denies is dropped."""
-STRAYING = 0.25
+STRAYING = 0.5
 """How far from the next detection the flow may end, in the box's size, before it is not believed."""
 
 
@@ -37,7 +37,6 @@ class Linked:
     strength: np.ndarray
     """The detector's score on each frame."""
     found: Observed
-    hinted: bool
 
 
 def link(
@@ -74,9 +73,15 @@ def _linked(chain: Chain, fixed: Anchored, label: str, rate: float, throughout: 
     frames = frames[np.interp(frames, looked, present) == 1]
     doubts = np.isin(frames, fixed.seen.found.frames[chain.doubts])
     track = Track(
-        label, frames, _filled(frames, found, boxes), np.zeros(len(frames), np.float32), doubts, chain.name
+        label,
+        frames,
+        _filled(frames, found, boxes),
+        np.zeros(len(frames), np.float32),
+        doubts,
+        chain.name,
+        bool(hinted.any()),
     )
-    return Linked(track, np.interp(frames, looked, strength), found, bool(hinted.any()))
+    return Linked(track, np.interp(frames, looked, strength), found)
 
 
 def _refuted(rows: Integers, fixed: Anchored, rate: float) -> Mask:

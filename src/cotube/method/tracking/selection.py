@@ -57,7 +57,7 @@ def track_shot(
 
 def _likely(linked: Sequence[Linked]) -> list[Linked]:
     bar = min(UNLIKELY, OUTSHONE * max((one.track.scores.mean() for one in linked), default=0))
-    return [one for one in linked if one.hinted or one.track.scores.mean() >= bar]
+    return [one for one in linked if one.track.hinted or one.track.scores.mean() >= bar]
 
 
 def select(linked: Sequence[Linked], wanted: Wanted) -> tuple[list[Track], Integers]:
@@ -65,13 +65,13 @@ def select(linked: Sequence[Linked], wanted: Wanted) -> tuple[list[Track], Integ
 
     A track is prominent if a hint confirms it, and else by its size and score, summed over its frames.
     """
-    ranked = sorted(linked, key=lambda one: (not one.hinted, -size(one.track.boxes) @ one.strength**2))
+    ranked = sorted(linked, key=lambda one: (not one.track.hinted, -size(one.track.boxes) @ one.strength**2))
     tracks = [one.track for one in ranked]
     if wanted.count or not tracks:
         return tracks, np.empty(0, np.int64)
     boxes, by_frame, ends = stacked(tracks)
     scores = np.concatenate([one.strength for one in ranked])
-    hinted = np.repeat([one.hinted for one in ranked], [len(one.frames) for one in tracks])
+    hinted = np.repeat([one.track.hinted for one in ranked], [len(one.frames) for one in tracks])
     kept, unboxed = np.zeros(len(boxes), bool), []
     for frame, rows in by_frame.items():
         if len(rows) > 1:

@@ -22,6 +22,8 @@ class Track:
     """For each frame, whether it may have passed to another individual there."""
     individual: str = ""
     """What hints call it."""
+    hinted: bool = False
+    """Whether a hint confirms it."""
 
     def __getitem__(self, rows: Mask) -> "Track":
         return replace(self, **{name: getattr(self, name)[rows] for name in COLUMNS})
