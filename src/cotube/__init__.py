@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from cotube.evaluation import evaluate as evaluate
     from cotube.exporting import export as export
     from cotube.exporting import masks as masks
+    from cotube.live import live_review as live_review
     from cotube.loading import load as load
     from cotube.pipeline import localize as localize
     from cotube.pipeline import update as update
@@ -27,6 +28,7 @@ _HOMES = {
     "clean": "runtime.cache",
     "evaluate": "evaluation",
     "export": "exporting",
+    "live_review": "live",
     "load": "loading",
     "load_model": "prediction",
     "localize": "pipeline",
