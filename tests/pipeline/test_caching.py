@@ -36,7 +36,7 @@ def test_more_workers_give_the_same_boxes(clips, cheap, expected, tmp_path):
 def test_any_number_of_threads_gives_the_same_boxes(
     localize, clips, expected, tmp_path, monkeypatch, threads
 ):
-    monkeypatch.setattr(pool, "cpu_count", lambda: threads)
+    monkeypatch.setattr(pool, "cores", lambda: threads)
     localize(clips, tmp_path)
     assert table(tmp_path) == expected
 

@@ -63,10 +63,13 @@ def describe_change(out: Path, result: Result, hints: Result) -> str | None:
             return None
         if earlier.clips == result.clips and not changed_settings(earlier, result):
             earlier = read_run(out)
-            names = {video.name for video in earlier.videos} & {video.name for video in result.videos}
-            counts = [
-                changed_frames(earlier.boxes_by_frame(name), result.boxes_by_frame(name)) for name in names
+            before, after = ({(one.name, one.signature) for one in run.videos} for run in (earlier, result))
+            same = [
+                name for name, signature in after if not before.isdisjoint({(name, signature), (name, "")})
             ]
+            counts = [_changed(earlier.boxes_by_frame(name), result.boxes_by_frame(name)) for name in same]
+            if len(same) < len(after) and not any(counts):
+                return None  # The hints only followed their footage.
             return f"Since the last run, the hints changed {_extent(counts)}."
     if not named_videos(hints):
         return None
