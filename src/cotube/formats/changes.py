@@ -67,7 +67,9 @@ def describe_change(out: Path, result: Result, hints: Result) -> str | None:
             same = [
                 name for name, signature in after if not before.isdisjoint({(name, signature), (name, "")})
             ]
-            counts = [_changed(earlier.boxes_by_frame(name), result.boxes_by_frame(name)) for name in same]
+            counts = [
+                changed_frames(earlier.boxes_by_frame(name), result.boxes_by_frame(name)) for name in same
+            ]
             if len(same) < len(after) and not any(counts):
                 return None  # The hints only followed their footage.
             return f"Since the last run, the hints changed {_extent(counts)}."
