@@ -140,7 +140,10 @@ def _segments(job: ExtractJob, frames: Iterator[Frame], offset: int, region: Flo
                 job.cache, name, describe(few, framing, region, how.features, config.patches, how.branching)
             )
         advance(len(scanned.times))
-        shown, pace = from_fractions(framing.part, region).astype(np.float32), max(scanned.steps, default=0)
+        shown, pace = (
+            from_fractions(framing.part, region).astype(np.float32),
+            max([*scanned.steps][-2:], default=0),
+        )
         segments.append(
             SegmentOutline(name, offset, shown, np.array(scanned.changed), scanned.first, scanned.last, pace)
         )

@@ -6,9 +6,10 @@ from collections.abc import Container, Mapping, Sequence
 import numpy as np
 
 from cotube.arrays import unit
+from cotube.boxes import size
 from cotube.jobs.outlines import Outline
 from cotube.jobs.records import fetch
-from cotube.method.discovery.kinds import FEWEST, boxed_embedding, other_kinds
+from cotube.method.discovery.kinds import FEWEST, SMALLEST, boxed_embedding, other_kinds
 from cotube.method.discovery.segments import Segment
 from cotube.method.tracking.tracks import Track, Tracks
 from cotube.runtime.cache import Cache
@@ -42,7 +43,7 @@ def of_other_kinds(
     odd = set()
     for mains in (own for own in by_label.values() if len(own) > FEWEST):
         looks = {one: own for one in mains if (own := _embedding(one, mains[one], described, cache)).any()}
-        sure = (pair for pair in enumerate(looks) if mains[pair[1]].scores.mean() >= VOTING)
+        sure = (pair for pair in enumerate(looks) if _has_a_say(pair[1], mains[pair[1]]))
         if voters := {outline.camera or outline: index for index, outline in sure}:
             unlike = other_kinds(np.stack([*looks.values()]), np.array([*voters.values()]))
             odd |= {
@@ -53,6 +54,11 @@ def of_other_kinds(
     return odd
 
 
+def _has_a_say(outline: Outline, track: Track) -> bool:
+    large = np.median(size(track.boxes)) >= SMALLEST * size(outline.places[0].region)
+    return bool(large and track.scores.mean() >= VOTING)
+
+
 def _embedding(outline: Outline, track: Track, described: Container[str], cache: Cache) -> Floats:
     places = [
         place
@@ -60,4 +66,4 @@ def _embedding(outline: Outline, track: Track, described: Container[str], cache:
         if place.key in described and place.start <= track.frames[-1] and track.frames[0] < place.stop
     ]
     parts = [boxed_embedding(fetch(cache, one.key, Segment), one.start, track) for one in places[:SEGMENTS]]
-    return unit(np.sum(parts or [[0]], axis=0))
+    return unit(np.sum(parts or [np.zeros(1, np.float32)], axis=0))

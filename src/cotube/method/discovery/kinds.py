@@ -14,8 +14,8 @@ AGREEING, UNLIKE = 0.3, 0.22
 FEWEST = 3
 """The recordings that must agree."""
 MOST_VOTERS = 500
-FEWEST_PATCHES = 6
-"""A smaller object's patches say more of its surroundings than of its kind."""
+SMALLEST = 0.12
+"""The side, as a share of the picture's, below which an object has no say in what the kind is."""
 
 
 def boxed_embedding(segment: Segment, start: int, track: Track) -> Floats:
@@ -23,8 +23,7 @@ def boxed_embedding(segment: Segment, start: int, track: Track) -> Floats:
     _, rows, indices = np.intersect1d(track.frames, start + segment.keyframes, return_indices=True)
     weights = np.zeros(segment.descriptors.shape[:3], np.float32)
     for box, index in zip(to_fractions(track.boxes[rows], segment.region), indices, strict=True):
-        covered = coverage(box[None], weights.shape[1:])
-        weights[index] = covered * (covered.sum() >= FEWEST_PATCHES)
+        weights[index] = coverage(box[None], weights.shape[1:])
     return np.tensordot(weights * salience(segment.cues) ** 2, segment.descriptors, axes=3)
 
 

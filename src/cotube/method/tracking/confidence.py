@@ -29,7 +29,7 @@ def box_features(linked: Sequence[Linked], region: Floats, rate: float, taught: 
     activities = [_activity(one) for one in linked]
     liveliest = max((own.mean() for own in activities), default=0)
     largest = max((np.median(size(one.track.boxes)) * one.strength.mean() for one in linked), default=1)
-    typical = np.median(np.concatenate([size(one.track.boxes) for one in linked] or [[1]]))
+    typical = np.median(np.concatenate([size(one.track.boxes) for one in linked] or [np.ones(1)]))
     features = []
     for one, activity, crowding in zip(linked, activities, _crowding(linked), strict=True):
         found, frames, boxes = one.found, one.track.frames, one.track.boxes
