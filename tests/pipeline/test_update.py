@@ -120,3 +120,12 @@ def test_a_table_that_is_open_in_excel_is_named_and_no_work_is_lost(
     assert (table(out), cotube.load(out).videos[2].status) == (expected, "ok")
     result, steps, _ = localize(clips, out)
     assert (steps, result.videos[2].status) == ({}, "rejected")
+
+
+def test_an_update_keeps_to_a_given_model_even_when_that_has_gone(localize, clips, out, tmp_path):
+    first, steps, _ = localize(clips / "toy", tmp_path / "second", model=out)
+    assert "Learning" not in steps
+    before, steps = table(first.out), set()
+    (out / "model.safetensors").unlink()
+    cotube.update(first.out, device="cpu", progress=lambda step, *_: steps.add(step))
+    assert (steps, table(first.out)) == (set(), before)

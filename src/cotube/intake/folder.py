@@ -100,7 +100,7 @@ def stored_arguments(run: Result, cues: Collection[str], weights: Location | Non
             "Pass them to `cotube.update` as `cues`."
         )
     stored = {name: run.settings[name] for name in OPTIONS if name in run.settings}
-    if stored.get("model") and not os.path.lexists(stored["model"]):
+    if (model := stored.get("model")) and not (Path(model).is_file() or Path(model, MODEL_FILE).is_file()):
         stored["model"] = run.out  # A run keeps a copy of the model that it was given.
     if weights is None and os.path.lexists(earlier := run.settings.get("weights") or ""):
         weights = earlier
