@@ -11,7 +11,7 @@ const activity = (() => {
   }
 
   function show({ message, failed, step, done, total, exported }) {
-    text.textContent = [message, step && `${step}…`].filter(Boolean).join(" ");
+    text.textContent = text.title = [message, step && `${step}…`].filter(Boolean).join(" ");
     byId("activity").classList.toggle("poor", Boolean(failed));
     bar.hidden = !step;
     if (total) Object.assign(bar, { max: total, value: done });

@@ -3,7 +3,12 @@
 
 function overlap(a, b) {
   const area = ([x1, y1, x2, y2]) => Math.max(x2 - x1, 0) * Math.max(y2 - y1, 0);
-  const shared = area([Math.max(a[0], b[0]), Math.max(a[1], b[1]), Math.min(a[2], b[2]), Math.min(a[3], b[3])]);
+  const shared = area([
+    Math.max(a[0], b[0]),
+    Math.max(a[1], b[1]),
+    Math.min(a[2], b[2]),
+    Math.min(a[3], b[3]),
+  ]);
   return shared && shared / (area(a) + area(b) - shared);
 }
 
@@ -32,7 +37,14 @@ function shownBoxes(video, frame, rows = []) {
     const [name, own] = [hint.names[index], nearest(found, box)];
     found = found.filter((entry) => entry !== own);
     const track = /^\d+$/.test(name) ? Number(name) : own?.track;
-    return { box, name, track, score: 1, kind: isPending ? "edit" : "stored", caption: isPending ? "yours" : "hint" };
+    return {
+      box,
+      name,
+      track,
+      score: 1,
+      kind: isPending ? "edit" : "stored",
+      caption: isPending ? "yours" : "hint",
+    };
   });
   return hint.partial ? [...given, ...found] : given;
 }

@@ -10,11 +10,16 @@ const cards = (() => {
     const hinted = edits.stored(video).size;
     const [start, stop] = video.analysed;
     const absent = 1 - video.boxed / (stop - start);
-    const isEmpty = confirmed && edits.hintedFrames(video).every((frame) => !edits.at(video, frame).boxes.length);
+    const isEmpty =
+      confirmed && edits.hintedFrames(video).every((frame) => !edits.at(video, frame).boxes.length);
     return [
-      rejected && (edit.rejected || run.live ? badge("edit", "Rejected") : badge("stored", "Rejected by hint")),
+      rejected &&
+        (edit.rejected || run.live ? badge("edit", "Rejected") : badge("stored", "Rejected by hint")),
       confirmed && badge(edit.frames.size ? "edit" : "stored", isEmpty ? "Confirmed empty" : "Confirmed"),
-      !confirmed && !run.live && edit.frames.size > 0 && badge("edit", `${counted(edit.frames.size, "frame")} edited`),
+      !confirmed &&
+        !run.live &&
+        edit.frames.size > 0 &&
+        badge("edit", `${counted(edit.frames.size, "frame")} edited`),
       !confirmed && hinted > 0 && badge("stored", counted(hinted, "stored hint")),
       video.error && badge("poor", video.media ? "Partly read" : "No preview"),
       !video.boxed && !edits.isReviewed(video) && badge("poor", "Nothing found"),
@@ -55,7 +60,11 @@ const cards = (() => {
     const isPhoto = video.frames === 1 && video.media;
     return [
       isPhoto && video.boxed > 0 && button("Confirm", photo(found)),
-      isPhoto && button("Empty", photo(() => hints.EMPTY)),
+      isPhoto &&
+        button(
+          "Empty",
+          photo(() => hints.EMPTY),
+        ),
       button(edits.isRejected(video) ? "Bring back" : "Reject", () => correcting.toggleRejected(video)),
     ];
   }
@@ -67,7 +76,12 @@ const cards = (() => {
     picture.style.backgroundSize = `100% ${100 * video.thumbnails.length}%`;
     picture.style.backgroundPositionY = `${(100 * index) / Math.max(video.thumbnails.length - 1, 1)}%`;
     const caption = [miss && "miss", !run.stills && String(frame)].filter(Boolean).join(" ");
-    const node = element("a", miss ? "thumbnail miss" : "thumbnail", picture, caption && element("small", "", caption));
+    const node = element(
+      "a",
+      miss ? "thumbnail miss" : "thumbnail",
+      picture,
+      caption && element("small", "", caption),
+    );
     node.href = link(video, frame);
     node.tabIndex = -1;
     return node;

@@ -48,7 +48,9 @@ const correcting = (() => {
     const frames = run.live ? edits.hintedFrames(now.video) : [...edits.pending(now.video).frames.keys()];
     if (frames.some((one) => within(stretch, one))) return edit({ stretches: [[...stretch, null]] });
     const isStored = edits.stored(now.video).has(frame);
-    toast(isStored ? "To take a stored hint back, use `cotube review --live`" : "There is no edit to remove here");
+    toast(
+      isStored ? "To take a stored hint back, use `cotube review --live`" : "There is no edit to remove here",
+    );
   }
 
   function toggleRejected(video) {
@@ -91,7 +93,8 @@ const correcting = (() => {
       else toast("This frame has no box to confirm. Drag to draw one, or press E if it is empty.");
     }),
     togglePartial: onFrame((frame) => {
-      if (player.boxesAt(frame).length) put(frame, player.boxesAt(frame), !edits.at(now.video, frame)?.partial);
+      if (player.boxesAt(frame).length)
+        put(frame, player.boxesAt(frame), !edits.at(now.video, frame)?.partial);
       else toast("Draw a box first");
     }),
     empty: onFrame((frame) => markEmpty(stretchTo(frame))),

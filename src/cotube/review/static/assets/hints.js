@@ -36,7 +36,8 @@ const hints = (() => {
 
   function same(first, second) {
     const near = (a, b) => a.every((value, i) => Math.abs(value - b[i]) < TOLERANCE);
-    const isInSecond = (box, i) => second.boxes.some((b, j) => near(box, b) && first.names[i] === second.names[j]);
+    const isInSecond = (box, i) =>
+      second.boxes.some((b, j) => near(box, b) && first.names[i] === second.names[j]);
     if (!first || !second) return !first && !second;
     return (
       first.partial === second.partial &&

@@ -63,7 +63,7 @@ const keys = (() => {
       ArrowUp: () => turn(-1),
       ArrowDown: () => turn(1),
     }),
-    line("Zoom in, out, fit", { Wheel: null, I: () => zoom.by(2), O: () => zoom.by(0.5), F: zoom.fit }),
+    line("Zoom, fit", { Wheel: null, I: () => zoom.by(2), O: () => zoom.by(0.5), F: zoom.fit }),
     line("Pan", { "Right drag": null, "Alt drag": null }),
     line("Cancel, overview", { Escape: leave }),
     "Correct",
@@ -84,8 +84,14 @@ const keys = (() => {
   /** These come before the player's while a box is selected. */
   const selectionLines = [
     "Selected box",
-    line("Nudge", arrows("", (x, y) => selection.nudge([x, y, x, y]))),
-    line("Resize, with Shift", arrows("Shift+", (x, y) => selection.nudge([0, 0, x, y]))),
+    line(
+      "Nudge",
+      arrows("", (x, y) => selection.nudge([x, y, x, y])),
+    ),
+    line(
+      "Shift: resize",
+      arrows("Shift+", (x, y) => selection.nudge([0, 0, x, y])),
+    ),
     line("Delete", { Backspace: selection.remove }),
   ];
 
@@ -123,7 +129,9 @@ const keys = (() => {
     if (event.altKey && /^(Arrow|Home|[A-Z]$)/.test(name)) return;
     const isCommand = event.metaKey || (event.ctrlKey && !event.altKey); // Ctrl with Alt is AltGr.
     if (isCommand && !["Z", "Shift+Z", "S"].includes(name)) return;
-    const lines = player.now.video ? [...(selection.entry() ? selectionLines : []), ...playerLines] : overviewLines;
+    const lines = player.now.video
+      ? [...(selection.entry() ? selectionLines : []), ...playerLines]
+      : overviewLines;
     const action = lines.find((entry) => entry.actions?.[name])?.actions[name];
     if (!action) return;
     event.preventDefault();
@@ -136,7 +144,8 @@ const keys = (() => {
     addEventListener("keydown", press);
     // A clicked control gives up the focus, or Enter would press it again.
     addEventListener("click", (event) => event.detail && event.target.closest("a, button, summary")?.blur());
-    for (const dialog of document.querySelectorAll("dialog")) dialog.onclose = () => document.activeElement.blur();
+    for (const dialog of document.querySelectorAll("dialog"))
+      dialog.onclose = () => document.activeElement.blur();
   }
 
   return { start };

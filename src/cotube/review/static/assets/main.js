@@ -58,7 +58,8 @@ function showSummary() {
 
 document.body.classList.toggle("has-truth", run.hasTruth);
 document.body.classList.toggle("live", Boolean(run.live));
-for (const part of [edits, overview, player, selection, pointer, keys, run.live ? activity : saving]) part.start();
+for (const part of [edits, overview, player, selection, pointer, keys, run.live ? activity : saving])
+  part.start();
 byId("undo").onclick = correcting.undo;
 byId("redo").onclick = correcting.redo;
 byId("next").onclick = spots.next;

@@ -22,7 +22,13 @@ const ordering = (() => {
   };
 
   /** Spell a text without its case, its accents and stray spaces. */
-  const plain = (text) => text.normalize("NFKD").replace(/\p{Mn}/gu, "").replace(/\s+/g, " ").trim().toLowerCase();
+  const plain = (text) =>
+    text
+      .normalize("NFKD")
+      .replace(/\p{Mn}/gu, "")
+      .replace(/\s+/g, " ")
+      .trim()
+      .toLowerCase();
 
   function heading(video) {
     if (video.label) return video.label;

@@ -100,7 +100,10 @@ const overview = (() => {
 
   /** Keep the filters, the order and the place for a reload of this tab. */
   function remember() {
-    sessionStorage.setItem(KEY, JSON.stringify({ choice, name: selected?.name, top: byId("scroller").scrollTop }));
+    sessionStorage.setItem(
+      KEY,
+      JSON.stringify({ choice, name: selected?.name, top: byId("scroller").scrollTop }),
+    );
   }
 
   function recall() {

@@ -24,7 +24,11 @@ const player = (() => {
     if (frame === null) return;
     const nodes = boxNodes(video, frame, details.found.get(frame), details.truth.get(frame));
     byId("stage").dataset.frame = frame;
-    byId("boxes").replaceChildren(...(video.region ? [boxNode(video, video.region, "region")] : []), ...nodes);
+    byId("boxes").replaceChildren(
+      ...(video.region ? [boxNode(video, video.region, "region")] : []),
+      ...nodes,
+    );
+    byId("boxes").classList.toggle("crowded", details.found.get(frame)?.length > 3);
     byId("position").textContent = frameStatus.position(now);
     byId("state").replaceChildren(...frameStatus.badges(now));
     timeline.point(video, frame, mark);

@@ -18,7 +18,10 @@ const pointer = (() => {
   /** A pointer's place in the video's own pixels. It may be outside the picture. */
   function point(event) {
     const { left, top, width, height } = stage.getBoundingClientRect();
-    return [((event.clientX - left) / width) * now.video.width, ((event.clientY - top) / height) * now.video.height];
+    return [
+      ((event.clientX - left) / width) * now.video.width,
+      ((event.clientY - top) / height) * now.video.height,
+    ];
   }
 
   /** Put corners in order and inside the picture. */
@@ -34,7 +37,8 @@ const pointer = (() => {
       const reach = GRIP * pixel()[axis];
       const [before, after] = [at[axis] - box[axis], box[axis + 2] - at[axis]];
       if (Math.min(before, after) < -reach) return null;
-      if (Math.min(before, after) < Math.min(reach, (before + after) / 4)) held.push(before < after ? axis : axis + 2);
+      if (Math.min(before, after) < Math.min(reach, (before + after) / 4))
+        held.push(before < after ? axis : axis + 2);
     }
     return held;
   }
@@ -50,7 +54,10 @@ const pointer = (() => {
       .sort((a, b) => area(a.box) - area(b.box));
     const onSide = hits.filter(({ sides }) => sides.length);
     const isSelected = (one) => one.isSelected;
-    return { clicked: onSide[0] ?? hits[0], held: onSide.find(isSelected) ?? hits.find(isSelected) ?? onSide[0] };
+    return {
+      clicked: onSide[0] ?? hits[0],
+      held: onSide.find(isSelected) ?? hits.find(isSelected) ?? onSide[0],
+    };
   }
 
   /** The box that a drag from one point to another gives. */
@@ -58,7 +65,8 @@ const pointer = (() => {
     if (!held) return boxOf([...from, ...to]);
     const { box, sides } = held;
     const shift = [0, 1].map((axis) => to[axis] - from[axis]);
-    if (sides.length) return boxOf(box.map((edge, side) => edge + (sides.includes(side) ? shift[side % 2] : 0)));
+    if (sides.length)
+      return boxOf(box.map((edge, side) => edge + (sides.includes(side) ? shift[side % 2] : 0)));
     const inside = shift.map((by, axis) => clamp(by, -box[axis], limits()[axis] - box[axis + 2]));
     return boxOf(box.map((edge, side) => edge + inside[side % 2]));
   }
@@ -95,7 +103,9 @@ const pointer = (() => {
   async function segment(at, beside) {
     const { video, frame } = now;
     room.style.cursor = "progress";
-    const { box, message } = await server.ask("segment", { video: video.name, frame, point: at }).catch((error) => error);
+    const { box, message } = await server
+      .ask("segment", { video: video.name, frame, point: at })
+      .catch((error) => error);
     room.style.cursor = "";
     if (!box) toast(message ?? "No object stands out there. Drag to draw its box.");
     else if (now.video === video && now.details) correcting.draw(frame, boxOf(box), beside);
@@ -117,7 +127,8 @@ const pointer = (() => {
     const move = (event) => {
       stage.querySelector(".drawing")?.remove();
       if (now.video !== video) cancel();
-      else if (!isSlip(event)) stage.append(boxNode(video, dragged(held, from, point(event)), "edit drawing"));
+      else if (!isSlip(event))
+        stage.append(boxNode(video, dragged(held, from, point(event)), "edit drawing"));
     };
     follow(down, move, (event) => {
       if (now.video !== video || now.frame !== frame) return;
@@ -135,7 +146,9 @@ const pointer = (() => {
   function hover(event) {
     const CURSORS = { "": "move", 0: "ew-resize", 2: "ew-resize", 1: "ns-resize", 3: "ns-resize" };
     const sides = now.frame === null || event.shiftKey ? null : hit(point(event)).held?.sides;
-    room.style.cursor = sides ? (CURSORS[sides] ?? (sides[1] - sides[0] === 1 ? "nwse-resize" : "nesw-resize")) : "";
+    room.style.cursor = sides
+      ? (CURSORS[sides] ?? (sides[1] - sides[0] === 1 ? "nwse-resize" : "nesw-resize"))
+      : "";
   }
 
   function wheel(event) {

@@ -9,7 +9,8 @@ const saving = (() => {
     const { frames, rejected } = edits.pending(video);
     for (const [frame, { boxes, names, partial }] of [...frames].sort(([a], [b]) => a - b)) {
       if (!boxes.length) yield `${video.cell},${frame},,,,,,`;
-      for (const [i, box] of boxes.entries()) yield [video.cell, frame, ...box, partial ? 1 : "", cell(names[i])].join(",");
+      for (const [i, box] of boxes.entries())
+        yield [video.cell, frame, ...box, partial ? 1 : "", cell(names[i])].join(",");
     }
     if (rejected) yield `${video.cell},,,,,,,`;
   }
@@ -25,7 +26,11 @@ const saving = (() => {
     const videos = run.videos.filter(edits.isPending);
     if (!videos.length) return toast("No edits to save yet");
     player.pause();
-    const lines = ["video,frame,x1,y1,x2,y2,partial,track", ...videos.flatMap((video) => [...rows(video)]), ""];
+    const lines = [
+      "video,frame,x1,y1,x2,y2,partial,track",
+      ...videos.flatMap((video) => [...rows(video)]),
+      "",
+    ];
     const link = element("a");
     link.href = URL.createObjectURL(new Blob([lines.join("\n")], { type: "text/csv" }));
     link.download = fileName();

@@ -45,7 +45,8 @@ const selection = (() => {
     if (!old) return toast("Click a box first");
     const box = old.map((edge, side) => Math.round(10 * (edge + shifts[side])) / 10);
     const limits = [now.video.width, now.video.height];
-    const leaves = (edge, side) => (edge < 0 && edge < old[side]) || (edge > limits[side % 2] && edge > old[side]);
+    const leaves = (edge, side) =>
+      (edge < 0 && edge < old[side]) || (edge > limits[side % 2] && edge > old[side]);
     if (!box.some(leaves) && box[2] > box[0] && box[3] > box[1]) reshape(old, box);
   }
 
@@ -58,10 +59,18 @@ const selection = (() => {
   }
 
   function menu(title, options, action) {
-    const node = element("select", "", new Option(title, ""), ...options.map(([n, text]) => new Option(text, n)));
+    const node = element(
+      "select",
+      "",
+      new Option(title, ""),
+      ...options.map(([n, text]) => new Option(text, n)),
+    );
     node.ariaLabel = title;
     node.disabled = !options.length;
-    node.onchange = () => action(Number(node.value));
+    node.onchange = () => {
+      node.blur();
+      action(Number(node.value));
+    };
     return node;
   }
 
@@ -71,11 +80,17 @@ const selection = (() => {
     title.style.setProperty("--track", trackColour(track));
     const others = player.boxesAt(now.frame).map((other) => other.track);
     const swaps = others.filter((n) => n !== undefined && n !== track).sort((a, b) => a - b);
-    const joins = tracks.joinable(track).map(([n, first, last]) => [n, `Track ${n}, frames ${first} to ${last}`]);
+    const joins = tracks
+      .joinable(track)
+      .map(([n, first, last]) => [n, `Track ${n}, frames ${first} to ${last}`]);
     return [
       title,
       button("Delete box", remove),
-      menu("Swap with", swaps.map((n) => [n, `Track ${n}`]), (other) => tracks.swap(track, other)),
+      menu(
+        "Swap with",
+        swaps.map((n) => [n, `Track ${n}`]),
+        (other) => tracks.swap(track, other),
+      ),
       menu("Join to", joins, (other) => tracks.join(track, other)),
       button("Split here", () => tracks.split(track)),
       button("Delete track", () => tracks.remove(track)),
@@ -91,9 +106,13 @@ const selection = (() => {
 
   function show() {
     const selected = entry();
-    byId("tools").replaceChildren(...(selected ? tools(selected) : [ADVICE]));
+    // News from the server must not close a menu that is open.
+    if (!selected || !byId("tools").querySelector("select:focus"))
+      byId("tools").replaceChildren(...(selected ? tools(selected) : [ADVICE]));
     if (!selected) return;
-    byId("boxes").append(Object.assign(boxNode(now.video, selected.box, "", ...handles()), { className: "handles" }));
+    byId("boxes").append(
+      Object.assign(boxNode(now.video, selected.box, "", ...handles()), { className: "handles" }),
+    );
   }
 
   const start = () => document.addEventListener("framed", show);

@@ -36,14 +36,16 @@ const server = (() => {
   /** Send the steps that wait, and fetch the news. One at a time, so that answers cannot overtake each other. */
   async function exchange() {
     const steps = [...unsent];
-    const news = await ask(`news?since=${revision}`, steps.length > 0 ? { steps } : undefined).catch((error) => {
-      activity.show({ message: error.message, failed: true });
-      if (!steps.length) return;
-      toast(`Your last edit was not saved. ${error.message}`);
-      unsent.length = done.length = undone.length = 0;
-      edits.replay();
-      announce(null);
-    });
+    const news = await ask(`news?since=${revision}`, steps.length > 0 ? { steps } : undefined).catch(
+      (error) => {
+        activity.show({ message: error.message, failed: true });
+        if (!steps.length) return;
+        toast(`Your last edit was not saved. ${error.message}`);
+        unsent.length = done.length = undone.length = 0;
+        edits.replay();
+        announce(null);
+      },
+    );
     if (news) await adopt(news, steps.length).catch((error) => toast(error.message));
   }
 
@@ -57,7 +59,10 @@ const server = (() => {
 
   function reverse(step) {
     const video = videoNamed.get(step.video);
-    const before = [...hints.spread(step.stretches).keys()].map((frame) => [frame, edits.at(video, frame) ?? null]);
+    const before = [...hints.spread(step.stretches).keys()].map((frame) => [
+      frame,
+      edits.at(video, frame) ?? null,
+    ]);
     return { video: step.video, stretches: hints.packed(before), rejected: edits.isRejected(video) };
   }
 
@@ -71,7 +76,8 @@ const server = (() => {
     GONE,
     ask,
     /** Ask once the steps before have been saved. */
-    askInTurn: (path, body) => new Promise((resolve, reject) => schedule(() => ask(path, body).then(resolve, reject))),
+    askInTurn: (path, body) =>
+      new Promise((resolve, reject) => schedule(() => ask(path, body).then(resolve, reject))),
     start,
     steps: () => unsent,
     canUndo: () => done.length > 0,

@@ -14,7 +14,11 @@ const spots = (() => {
 
   /** Go to the heaviest open spot of some videos. After the last, begin again. */
   function lead(videos, listOf, mayRestart = true) {
-    const heads = videos.flatMap((video) => open(video, listOf(video)).slice(0, 1).map((spot) => [video, ...spot]));
+    const heads = videos.flatMap((video) =>
+      open(video, listOf(video))
+        .slice(0, 1)
+        .map((spot) => [video, ...spot]),
+    );
     if (heads.length) {
       const [video, frame] = heads.reduce((best, head) => (head[2] > best[2] ? head : best));
       visited.get(video).push(frame);
@@ -29,6 +33,7 @@ const spots = (() => {
   const canBeTaught = (video) => video.media && !edits.isRejected(video);
   return {
     next: () => lead(overview.listed().filter(canBeTaught), (video) => video.doubts),
-    nextInVideo: () => lead([player.now.video], (video) => (video.misses.length ? video.misses : video.doubts)),
+    nextInVideo: () =>
+      lead([player.now.video], (video) => (video.misses.length ? video.misses : video.doubts)),
   };
 })();

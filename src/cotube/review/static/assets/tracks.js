@@ -24,8 +24,10 @@ const tracks = (() => {
   }
 
   const framesOf = (track) => [...track.keys()];
-  const surest = (track, frames) => frames.reduce((a, b) => (track.get(b).score > track.get(a).score ? b : a));
-  const nameOf = (known, number) => [...(known.get(number)?.values() ?? [])].find(({ name }) => name)?.name ?? `${number}`;
+  const surest = (track, frames) =>
+    frames.reduce((a, b) => (track.get(b).score > track.get(a).score ? b : a));
+  const nameOf = (known, number) =>
+    [...(known.get(number)?.values() ?? [])].find(({ name }) => name)?.name ?? `${number}`;
 
   function distance(a, b) {
     const side = ([x1, y1, x2, y2]) => Math.sqrt((x2 - x1) * (y2 - y1));
@@ -34,7 +36,9 @@ const tracks = (() => {
 
   /** Where two tracks last met before a frame, and the last frame before that on which they were apart. */
   function crossing(first, second, frame) {
-    const shared = framesOf(first).filter((at) => at <= frame && second.has(at)).reverse();
+    const shared = framesOf(first)
+      .filter((at) => at <= frame && second.has(at))
+      .reverse();
     const gaps = shared.map((at) => distance(first.get(at).box, second.get(at).box));
     const least = gaps.reduce((a, b) => Math.min(a, b));
     const near = Math.max(NEAR, least);
@@ -89,10 +93,21 @@ const tracks = (() => {
 
   function join(first, second) {
     const known = all();
-    const [early, late] = [first, second].sort((a, b) => framesOf(known.get(a))[0] - framesOf(known.get(b))[0]);
+    const [early, late] = [first, second].sort(
+      (a, b) => framesOf(known.get(a))[0] - framesOf(known.get(b))[0],
+    );
     const [start] = known.get(late).keys();
     const pins = [
-      [surest(known.get(early), framesOf(known.get(early)).filter((at) => at < start).slice(-CHOICE).reverse()), early],
+      [
+        surest(
+          known.get(early),
+          framesOf(known.get(early))
+            .filter((at) => at < start)
+            .slice(-CHOICE)
+            .reverse(),
+        ),
+        early,
+      ],
       [surest(known.get(late), framesOf(known.get(late)).slice(0, CHOICE)), late],
     ];
     toast(`Track ${late} joined to track ${early}`);
