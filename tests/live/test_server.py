@@ -5,6 +5,8 @@ import re
 import signal
 import subprocess
 import sys
+import threading
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -17,6 +19,8 @@ from review.numbered import make_run, number_in, video, write_boxes, write_clip
 import cotube
 from cotube.boxes import iou
 from cotube.errors import CotubeError, UsageError
+from cotube.formats.changes import digest
+from cotube.formats.hints import stored_hints
 from cotube.live.frames import frame_at
 from cotube.types import Source
 
@@ -154,6 +158,28 @@ def test_a_failure_to_learn_is_shown_and_edits_are_still_saved(out, monkeypatch)
         assert "The disk is full." in wait_until(client, lambda now: now.get("failed"))["message"]
         send(client, step("a.mp4", 1))
     assert list(stored(out)) == [0, 1]
+
+
+def test_an_edit_that_is_taken_back_during_learning_is_unlearnt(out, monkeypatch):
+    begun, go_on = threading.Event(), threading.Event()
+
+    def update(out, **_):
+        versions = {"hints": digest(stored_hints(out))}
+        begun.set()
+        assert go_on.wait(60)
+        runs.append(replace(cotube.load(out), versions=versions))
+        return runs[-1]
+
+    runs = []
+    monkeypatch.setattr("cotube.live.background.update", update)
+    monkeypatch.setattr("cotube.live.background.PAUSE", 0)
+    with cotube.live_review(out) as address, connect(address) as client:
+        send(client, step("a.mp4", 0))
+        assert begun.wait(60)
+        send(client, withdrawal("a.mp4", 0, 1))
+        go_on.set()
+        wait_until(client, lambda now: "step" not in now)
+    assert [bool(run.versions["hints"]) for run in runs] == [True, False]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals")

@@ -11,7 +11,7 @@ from typing import Any
 
 from cotube.errors import CotubeError, UsageError
 from cotube.exporting import export
-from cotube.exporting.datasets import IMAGE_FORMATS, VIDEO_FORMATS
+from cotube.exporting.datasets import FORMATS
 from cotube.formats.changes import changed_frames
 from cotube.live.session import Session
 from cotube.pipeline import update
@@ -57,14 +57,18 @@ class Background:
         )
 
     def notice_hints(self) -> None:
-        """Learn soon, if the hints have changed."""
+        """Learn soon, if the hints are not those of the stored run."""
         if self._session.is_behind():
-            self._outcome = {"message": "Saved to hints.csv."}
-            self._woken.set()
+            self.notice_edit()
+
+    def notice_edit(self) -> None:
+        """Look at the hints after the next pause, and after any run that is under way with older ones."""
+        self._outcome = {"message": "Saved to hints.csv."}
+        self._woken.set()
 
     def export_folders(self) -> dict[str, Path]:
         """Return where each format goes."""
-        return {name: self._session.out / "exports" / name for name in (*IMAGE_FORMATS, *VIDEO_FORMATS)}
+        return {name: self._session.out / "exports" / name for name in FORMATS}
 
     def export(self, format: str) -> None:
         """Export, once the hints so far have been learnt."""

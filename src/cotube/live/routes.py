@@ -88,7 +88,7 @@ class Routes:
 
     def _edit(self, request: Request, body: Any) -> Response:
         self._session.edit(body["steps"])
-        self._background.notice_hints()
+        self._background.notice_edit()
         return self._news(request)
 
     def _export(self, _: Request, body: Any) -> Response:
