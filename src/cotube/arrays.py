@@ -11,6 +11,8 @@ from cotube.types import Floats, Image, Integers, Mask
 
 Array = TypeVar("Array", bound=np.ndarray)
 
+FLAT = 16
+"""The range of levels within which a picture shows nothing."""
 TEMPERATURE = 0.1
 """The drop in cosine that makes one patch e times less like another."""
 
@@ -102,6 +104,11 @@ def compressed(image: Image) -> Image:
 def decompressed(jpeg: Image) -> Image:
     """Undo `compressed`."""
     return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
+
+
+def is_flat(image: Image) -> bool:
+    """Tell whether a picture shows nothing, as a camera's first black frames do."""
+    return all(np.ptp(channel) < FLAT for channel in cv2.split(image))
 
 
 def without_specks(mask: Mask, share: float) -> Mask:

@@ -41,7 +41,9 @@ def choose_localizer(
     """Return the paper's localizer for its own features, and else the object model's."""
     if isinstance(features, LearnedFeatures):
         method = ByModel(
-            Networks(features, Segmenter(weights)), cues, Wanted(all_instances=all_instances, count=count)
+            Networks(features, Segmenter(weights, device=features.backbone.device)),
+            cues,
+            Wanted(all_instances=all_instances, count=count),
         )
         return partial(method.apply, saved) if saved else method.learn
     return lambda videos, hints, work: localize_as_the_paper(videos, match(videos, work), hints, cues, work)

@@ -75,7 +75,7 @@ def load_model(
     if label is not None and label not in saved.models:
         raise UsageError(f"{path} has no model for {label!r}. Choose one of {sorted(saved.models)}.")
     backbone = Backbone(MODELS[saved.features], folder, torch_device(device))
-    networks = Networks(LearnedFeatures(backbone), Segmenter(folder))
+    networks = Networks(LearnedFeatures(backbone), Segmenter(folder, device=backbone.device))
     for network in networks.both:
         network.prepare()
     return Predictor(saved.models if label is None else {label: saved.models[label]}, networks)

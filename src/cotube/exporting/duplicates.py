@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from cotube.arrays import cropped
+from cotube.arrays import cropped, is_flat
 from cotube.boxes import extent, iou, padded, twice
 from cotube.method.segmentation.prompts import whole_pixels
 from cotube.types import Floats, Image
@@ -21,8 +21,6 @@ REMEMBERED = 32
 """Kept frames to compare with, so that a scene that returns to an earlier state is not new."""
 SAME_PLACE = 0.5
 """The IoU below which an object has moved, however faint it is."""
-BLANK = 16
-"""A box and its surroundings show nothing if they span fewer grey levels than this."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +47,7 @@ def look_into(crop: Image) -> Look:
 
 def is_blank(image: Image, box: Floats) -> bool:
     """Tell whether a box and what lies around it are nearly of one shade."""
-    return bool(np.ptp(cropped(image, whole_pixels(padded(box, 0.5), image)), axis=(0, 1)).max() < BLANK)
+    return is_flat(cropped(image, whole_pixels(padded(box, 0.5), image)))
 
 
 class Novelty:

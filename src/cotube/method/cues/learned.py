@@ -8,7 +8,7 @@ import numpy as np
 from cotube.arrays import affinity, border, unit
 from cotube.method.cues.features import View
 from cotube.method.cues.motion import motion_saliency
-from cotube.networks.backbone import GRAPH_VERSION, PATCH, Backbone
+from cotube.networks.backbone import PATCH, Backbone
 from cotube.types import Floats, Image
 
 CLEAR_ATTENTION = 0.7
@@ -28,8 +28,7 @@ class LearnedFeatures:
 
     @property
     def version(self) -> str:
-        precision = "torch" if self.backbone.device else f"int8-{GRAPH_VERSION}"
-        return f"{self.backbone.model.repository}@{self.backbone.model.revision} {precision}"
+        return self.backbone.version
 
     def prepare(self) -> None:
         self.backbone.prepare()

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from cotube.arrays import unit
+from cotube.arrays import is_flat, unit
 from cotube.boxes import bounds, clipped, extent, iou, padded, size, suppressed, twice
 from cotube.method.detector.grids import Grid
 from cotube.method.detector.head import AXES, Head, Projection, spreads
@@ -82,7 +82,8 @@ class Detector:
             boxes = clipped(boxes * twice(bounds(image)[2:] / grid.features.shape[1::-1]), bounds(image))
             looks = grid.features.reshape(-1, sum(AXES))[kept][:, APPEARANCE]
             columns.append([boxes, heat, shares, np.full(len(kept), level), looks])
-        self._last = _counted(*map(np.concatenate, zip(*columns, strict=True)))
+        found = _counted(*map(np.concatenate, zip(*columns, strict=True)))
+        self._last = found[np.arange(0)] if len(found.boxes) and is_flat(image) else found
         return self._last
 
     def contrasts(self, boxes: Floats) -> Floats:

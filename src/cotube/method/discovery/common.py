@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from cotube.arrays import is_flat
 from cotube.boxes import bounds, from_fractions, inside, mask_box
 from cotube.method.cues.features import Features
 from cotube.method.discovery.evidence import Evidence
@@ -16,7 +17,7 @@ MOST_INSTANCES = 4
 TAKEN_IN = 0.35
 """The share of another instance that a box may not gain on its crop."""
 FAINTEST = 0.12
-"""The strength, against the strongest on its keyframe, below which a piece is no instance."""
+"""The strength, against the strongest on its keyframe, below which a piece may be no instance."""
 
 
 class CommonObject:
@@ -32,8 +33,8 @@ class CommonObject:
         )
         self._finder: Finder = evidence.layout.find if evidence.layout else linear
 
-    def instances(self, index: int, image: Image) -> Floats:
-        """Return each instance's box in a keyframe's picture, the strongest first."""
+    def instances(self, index: int, image: Image) -> tuple[Floats, Floats]:
+        """Return the boxes of a keyframe's instances, the strongest first, and of its faint pieces."""
         descriptors, mask = self._segment.descriptors[index], self.masks[index]
         if self._evidence.layout:
             found = self._evidence.layout.instances(descriptors, self._evidence.mean[index])
@@ -41,12 +42,14 @@ class CommonObject:
             found = find_instances(mask, descriptors, self._evidence.mean[index])
             found = [one for one in found if (one.mask & self._evidence.chosen[index]).sum() >= 2]
         margin, instances = MARGIN * (1.5 if self._segment.length == 1 else 1), []
-        found = [one for one in found[:MOST_INSTANCES] if one.strength >= FAINTEST * found[0].strength]
+        found = [] if is_flat(image) else found[:MOST_INSTANCES]
+        clear = sum(one.strength >= FAINTEST * found[0].strength for one in found)
         roughs = from_fractions(np.reshape([mask_box(one.mask) for one in found], (-1, 4)), bounds(image))
+        roughs, faint = roughs[:clear], roughs[clear:].astype(np.float32)
         for rough in roughs:
             box = box_on_crop(image, rough, self._finder, self._features, margin)
             # A crop can join what the keyframe has told apart.
             if box is None or (inside(roughs, box) - inside(roughs, rough)).max() > TAKEN_IN:
                 box = rough
             instances.append(box)
-        return np.array(instances, np.float32).reshape(-1, 4)
+        return np.array(instances, np.float32).reshape(-1, 4), faint

@@ -34,8 +34,10 @@ class Proposed:
     jpeg: Image
     salient: Floats
     """(K, 4) the instances of the salient object that the videos share, the strongest first."""
+    faint: Floats
+    """Pieces that may be small instances."""
     clear: bool
-    """Whether that moves as one, or is in a photo, which cannot show that."""
+    """Whether that object moves as one, or is in a photo, which cannot show that."""
     steadiness: float
     prominence: float
     """How far it stands out."""
@@ -63,7 +65,7 @@ def pool(
     def boxed(index: int, image: Image) -> Proposed:
         advance()
         return Proposed(
-            compressed(image), common.instances(index, image), bool(clear), segment.steadiness, prominence
+            compressed(image), *common.instances(index, image), bool(clear), segment.steadiness, prominence
         )
 
     if clear and not fixed:

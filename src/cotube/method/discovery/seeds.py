@@ -59,7 +59,7 @@ def seeds(videos: Sequence[Sequence[Proposed]], objectness: Objectness | None = 
         moving = _mean([one.steadiness for one in frames]) <= MOVING
         resting = quiet and _mean([one.prominence for one in frames]) > STRIKING
         if resting or (moving and (clear or _holds_its_own(frames, chances))):
-            samples = _steady([Sample(one.jpeg, one.salient) for one in frames])
+            samples = _steady([Sample(one.jpeg, one.salient, one.faint) for one in frames])
             found.append(Seeds(samples, salient=True, clear=clear))
             continue
         peak = max(

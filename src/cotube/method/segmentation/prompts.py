@@ -55,7 +55,7 @@ class Answers:
 
 def answers(prompter: Prompter, region: Floats, prompts: Sequence[Floats]) -> Answers:
     """Put boxes or points, in fractions of the region that the prompter shows, to the segmenter."""
-    logits, quality = (np.concatenate(part) for part in zip(*map(prompter, prompts), strict=True))
+    logits, quality = (np.concatenate(part) for part in zip(*prompter.each(prompts), strict=True))
     stability = (logits > 1).sum(axis=(1, 2)) / ((logits > -1).sum(axis=(1, 2)) + 1)
     masks = np.stack([without_specks(resized(one, np.multiply(one.shape, 2)) > 0, SPECK) for one in logits])
     boxes = from_fractions(np.array([mask_box(one) if one.any() else np.zeros(4) for one in masks]), region)

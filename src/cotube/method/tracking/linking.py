@@ -25,8 +25,8 @@ CLEARLY = 0.4
 """The share of a chain's usual score below which a hint that leaves it out may just mean hidden."""
 CORRECTION = 2.0
 """The seconds in which a hint's correction fades e-fold, and for which a track that it denies is dropped."""
-LONGEST_MISS, FASTEST = 3, 0.25
-"""The most spacings between detections that are filled in, and the most of its sizes a frame moved there."""
+LONGEST_MISS, FURTHEST = 3, 1.5
+"""The most spacings between two detections that are filled in, and the most of its sizes between them."""
 STRAYING = 0.5
 """How far from the next detection the flow may end, in the box's size, before it is not believed."""
 
@@ -73,7 +73,7 @@ def _linked(chain: Chain, fixed: Anchored, label: str, rate: float, throughout: 
     boxes = _corrected(boxes, times, given, hinted)
     frames = np.arange(looked[0], looked[-1] + 1)
     if not throughout:
-        frames = frames[(np.interp(frames, looked, present) == 1) & _bridged(frames, found, steps[kept])]
+        frames = frames[(np.interp(frames, looked, present) == 1) & _bridged(frames, found, fixed.seen)]
     doubts = np.isin(frames, fixed.seen.found.frames[chain.doubts])
     track = Track(
         label,
@@ -87,11 +87,13 @@ def _linked(chain: Chain, fixed: Anchored, label: str, rate: float, throughout: 
     return Linked(track, np.interp(frames, looked, strength), found)
 
 
-def _bridged(frames: Integers, found: Observed, steps: Integers) -> Mask:
-    """Tell which frames lie in no gap that is too long, or too wide, for the detector just to have missed."""
-    gaps = np.diff(found.frames)
+def _bridged(frames: Integers, found: Observed, seen: Observations) -> Mask:
+    """Tell which frames lie in no gap that is too long, too wide or too empty for a mere miss."""
+    gaps, steps = np.diff(found.frames), np.searchsorted(seen.frames, found.frames)
     leaps = np.hypot(*np.diff(centre(found.boxes), axis=0).T) / np.maximum(size(found.boxes[1:]), 1)
-    broken = (np.diff(steps) > 1) & ((gaps > LONGEST_MISS * found.paths.shape[1]) | (leaps > FASTEST * gaps))
+    empty = np.diff(np.cumsum(~np.isin(seen.frames, seen.found.frames))[steps])
+    broken = (gaps > LONGEST_MISS * found.paths.shape[1]) | (leaps > FURTHEST) | (empty > 0)
+    broken &= np.diff(steps) > 1
     after = np.searchsorted(found.frames, frames).clip(max=len(gaps))
     return ~np.append(False, broken)[after] | (found.frames[after] == frames)
 
