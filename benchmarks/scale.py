@@ -22,14 +22,7 @@ from cotube.formats.run import read_record
 from cotube.presets import features_for
 from cotube.runtime.cache import Cache
 
-CASES = ("length", "4k", "number", "fixed", "folder", "match")
-DECODE = """
-import sys, av
-with av.open(sys.argv[1]) as file:
-    file.streams.video[0].thread_type = "AUTO"
-    for frame in file.decode(video=0):
-        pass
-"""
+CASES = ("length", "4k", "number", "folder", "match")
 
 
 def parse() -> argparse.Namespace:
@@ -40,7 +33,6 @@ def parse() -> argparse.Namespace:
     add("--frames", type=int, default=1080, help="N, for the videos of N and 10 N frames (%(default)s)")
     add("--videos", type=int, default=100, help="N, for the folders of N and 10 N videos (%(default)s)")
     add("--short", type=int, default=60, help="frames of each short video, and of the 4K clip (%(default)s)")
-    add("--rarity", type=int, default=50, help="frames for each with a visitor (%(default)s)")
     add("--matched", type=int, nargs="+", default=[100, 1000, 10_000], help="videos to match %(default)s")
     add("--config", type=Path, help="a settings file for every run")
     add("--workers", type=int, default=2, help="(%(default)s)")
@@ -107,15 +99,6 @@ class Benchmark:
             with self.scratch() as folder:
                 clips = inputs.short_videos(folder, clip, count, self.options.short)
                 seconds = self.run(f"Short 480p videos: {count:,}", clips, seconds)
-        if "fixed" in cases:
-            with self.scratch() as folder:
-                video = inputs.fixed_camera(folder, clip, 10 * frames, self.options.rarity)
-                seconds, peak = measure([sys.executable, "-c", DECODE, video])
-                title = f"A fixed 1080p camera, with a visitor on one frame in {self.options.rarity}"
-                self.show(
-                    f"{title}: decoding alone", inputs.length_of(video), seconds, None, megabytes(peak), ""
-                )
-                self.run(title, video, seconds)
         if "folder" in cases:
             with self.scratch() as folder:
                 self.run("A folder of 1080p JPEG frames", inputs.frame_folder(folder, clip, frames))

@@ -16,6 +16,7 @@ from cotube.video import discover, read, write_video
 FPS = 24
 PIECE = 60
 """The most frames that are encoded in one go. Longer videos repeat the packets."""
+QUICK = {"preset": "superfast", "crf": "23"}
 HD, UHD, SMALL = (1920, 1080), (3840, 2160), (854, 480)
 
 
@@ -45,12 +46,6 @@ def joined(path: Path, pieces: Iterable[Path]) -> Path:
     return path
 
 
-def length_of(video: Path) -> int:
-    """Return the frames of a video that was made here."""
-    with av.open(str(video)) as file:
-        return file.streams.video[0].frames
-
-
 def long_video(folder: Path, clip: Path, size: Size, frames: int) -> Path:
     """Make one shot of so many frames, with the object in view throughout."""
     whole, rest = divmod(frames, PIECE)
@@ -58,6 +53,19 @@ def long_video(folder: Path, clip: Path, size: Size, frames: int) -> Path:
     for length in set(lengths):
         write_video(folder / f"{length}.mp4", pictures(clip, size, length), FPS)
     return joined(folder / "long.mp4", (folder / f"{length}.mp4" for length in lengths))
+
+
+def prolonged(folder: Path, clips: Path, minutes: float) -> Path:
+    """Play each of some clips forth and back, in a light that drifts, until they last so long together."""
+    sources = discover(clips).sources
+    for number, source in enumerate(sources):
+        frames = list(read(source))
+        rate, images = (len(frames) - 1) / (frames[-1].time - frames[0].time), [one.rgb() for one in frames]
+        played = islice(cycle(images + images[-2:0:-1]), round(60 * minutes * rate / len(sources)))
+        lit = (cv2.convertScaleAbs(x, alpha=1 + 0.15 * np.sin(at / rate / 17)) for at, x in enumerate(played))
+        (folder / "long").mkdir(exist_ok=True)
+        write_video(folder / "long" / f"{number}.mp4", lit, rate, QUICK)
+    return folder / "long"
 
 
 def fixed_camera(folder: Path, clip: Path, frames: int, rarity: int) -> Path:

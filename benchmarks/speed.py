@@ -71,11 +71,16 @@ def plot(points, ceiling, path):
     figure.savefig(path, dpi=110)
 
 
+def peer_rate(clips, out, every):
+    """Return the frames a second of TokenCut."""
+    command = [sys.executable, Path(__file__).with_name("tokencut.py"), clips, out, f"--every={every}"]
+    return json.loads(subprocess.check_output(command))["fps"]
+
+
 def timed_round(clips, folder, presets, every):
     """Return each contender's frames a second, and for a preset its seconds, steps and megabytes too."""
     frames, ceiling = decoding(clips)
-    peer = [sys.executable, Path(__file__).with_name("tokencut.py"), clips, folder / PEER, f"--every={every}"]
-    figures = {PEER: [json.loads(subprocess.check_output(peer))["fps"]]}
+    figures = {PEER: [peer_rate(clips, folder / PEER, every)]}
     for preset in presets:
         seconds, peak = measure([sys.executable, "-c", RUN, clips, folder / preset, preset])
         steps = json.loads((folder / preset / "steps.json").read_text())

@@ -17,18 +17,17 @@ def doubt(result: Result, video: Video | str) -> Floats:
     """Return, for each frame, about how many of its boxes are wrong, missing, or on the wrong track."""
     if isinstance(video, str):
         video = next(one for one in result.videos if one.name == video)
-    if not video.frame_count:
-        return np.zeros(0, np.float32)
     own, hinted = 1 - video.completeness(), np.zeros(video.frame_count, bool)
     for tube in result.tubes_by_video.get(video.name, ()):
         shown = tube.frames < video.frame_count
         own[tube.frames[shown]] += 1 - tube.scores[shown]
         hinted[tube.frames[shown]] |= tube.scores[shown] == 1
-    rate, frames = video.fps or ASSUMED_RATE, np.arange(video.frame_count)
-    own = scipy.ndimage.gaussian_filter1d(own, SPREAD * rate, mode="nearest")
-    np.add.at(own, [frame for frame, _ in video.doubtful_joins], JOIN)
+    rate, searched = video.fps or ASSUMED_RATE, slice(*video.analysed or [None])
+    doubts = np.zeros(video.frame_count, np.float32)
+    if len(own[searched]):
+        doubts[searched] = scipy.ndimage.gaussian_filter1d(own[searched], SPREAD * rate, mode="nearest")
+    np.add.at(doubts, [frame for frame, _ in video.doubtful_joins], JOIN)
     if hinted.any():
         away = scipy.ndimage.distance_transform_edt(~hinted) / rate
-        own *= (1 - np.exp(-away / SETTLED)) * TAUGHT ** min(hinted.sum(), 3)
-    start, stop = video.analysed or (0, video.frame_count)
-    return np.asarray(own * ((frames >= start) & (frames < stop)), np.float32)
+        doubts *= (1 - np.exp(-away / SETTLED)) * TAUGHT ** min(hinted.sum(), 3)
+    return doubts

@@ -122,7 +122,9 @@ def carry_out(run: Callable[["Progress"], "Result"], out: Path, *, local: bool) 
         result = run(progress)
     summarise(result, out, time.monotonic() - started)
     folder = for_shell(str(out))
-    console.print(f"Next:\n  cotube review {folder}\n  cotube export {folder} --format yolo -o dataset")
+    console.print(
+        f"Next:\n  cotube review {folder} --live\n  cotube export {folder} --format yolo -o dataset"
+    )
     if any(video.status in FAULTS for video in result.videos):
         raise typer.Exit(3)
 

@@ -79,7 +79,11 @@ def _doubts(result: "Result", videos: Sequence["Video"]) -> Iterator[str]:
             by_label[video.label].append(video)
     labels = [label for label in sorted(by_label) if label and unsure(by_label[label])]
     singles = [
-        video for label, own in by_label.items() if label not in labels for video in own if unsure([video])
+        video
+        for label, own in by_label.items()
+        if label not in labels
+        for video in own
+        if unsure([video]) and not _surely_empty(result, video)
     ]
     # Only the places that are printed are worked out.
     places = [f"{label} ({_best_frame(result, by_label[label])})" for label in labels[:MOST_NAMED]]
@@ -90,6 +94,11 @@ def _doubts(result: "Result", videos: Sequence["Video"]) -> Iterator[str]:
         places = [_best_frame(result, [video]) for video in singles[:MOST_NAMED]]
         places += [video.name for video in singles[MOST_NAMED:]]
         yield f"cotube is unsure of these videos. One drawn box would help most here: {listed(places)}."
+
+
+def _surely_empty(result: "Result", video: "Video") -> bool:
+    searched = video.completeness()[slice(*video.analysed or [None])]
+    return bool(video.complete and video.name not in result.tubes_by_video and searched.mean() >= UNSURE)
 
 
 def _best_frame(result: "Result", videos: Sequence["Video"]) -> str:

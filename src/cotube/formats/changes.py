@@ -25,6 +25,8 @@ def changed_settings(earlier: Result, now: Result) -> list[str]:
     old, new = _flat(earlier), _flat(now)
     # A setting that only one version of cotube has is no choice of the user's. An absent option was off.
     names = [name for name in new if name in old or "." not in name]
+    if old.get("sample") and not new.get("sample"):  # The full run is meant to follow a trial.
+        names = [name for name in names if name != "sample"]
     return [
         f"{name} = {_shown(new[name])} (was {_shown(old.get(name))})"
         for name in names

@@ -21,7 +21,7 @@ from cotube.video import Frame, read_numbered, write_video
 PREVIEW_RATE = 25
 """Frame n of any source is at n / PREVIEW_RATE seconds in its preview."""
 
-_VERSION = 1
+_VERSION = 2
 _PREVIEW_SIDE = 720
 _PHOTO_SIDE = 1280
 _THUMBNAIL_SIDE = 320

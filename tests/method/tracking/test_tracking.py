@@ -176,3 +176,10 @@ def test_the_flow_bends_the_line_between_two_detections():
     jolted = seen(lambda _: at(0), frames=[0, 4, 8])
     jolted.found.paths[0, :, 0] = [3, 6, 3, 0, 0]
     assert_allclose(tracks(jolted)[0].boxes[:, 0], [0, 3, 6, 3, 0, 0, 0, 0, 0])
+
+
+def test_a_swap_between_two_detections_moves_no_box_on_the_frames_before():
+    apart = seen(lambda _: at(0), lambda _: at(40), frames=range(0, 41, 5))
+    found = tracks(apart, {2: named(a=0, b=40), 22: named(a=40, b=0)})
+    assert ends(found) == {"a": (0, 40), "b": (40, 0)}
+    assert all(len(one.frames) == 41 and np.ptp(one.boxes[:21, 0]) == 0 for one in found)

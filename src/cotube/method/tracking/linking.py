@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cotube.boxes import centre, extent, interpolated, size, twice
+from cotube.boxes import centre, extent, interpolated, iou, size, twice
 from cotube.method.tracking.anchors import Anchored, anchored
 from cotube.method.tracking.association import associate
 from cotube.method.tracking.joining import Chain, join
@@ -68,8 +68,9 @@ def _linked(chain: Chain, fixed: Anchored, label: str, rate: float, throughout: 
     times, refined = found.frames / rate, ~np.isnan(found.tightening[:, 0])
     real = np.isin(found.frames, fixed.looked) | ~found.appearance.any(axis=1)
     boxes = _corrected(found.boxes, times, found.boxes + found.tightening, refined)
-    if real.any():
-        boxes = _filled(found.frames, found[real], boxes[real])
+    if real.any():  # A hint between two detections corrects the better of two guesses at its frame.
+        between = _filled(found.frames, found[real], boxes[real])
+        boxes = np.where((iou(between, given) > iou(boxes, given))[:, None], between, boxes)
     boxes = _corrected(boxes, times, given, hinted)
     frames = np.arange(looked[0], looked[-1] + 1)
     if not throughout:

@@ -72,10 +72,13 @@ def select(linked: Sequence[Linked], wanted: Wanted) -> tuple[list[Track], Integ
     boxes, by_frame, ends = stacked(tracks)
     scores = np.concatenate([one.strength for one in ranked])
     hinted = np.repeat([one.track.hinted for one in ranked], [len(one.frames) for one in tracks])
+    named = np.repeat([bool(one.individual) for one in tracks], [len(one.frames) for one in tracks])
     kept, unboxed = np.zeros(len(boxes), bool), []
     for frame, rows in by_frame.items():
         if len(rows) > 1:
-            rows = np.sort(rows[suppressed(boxes[rows], scores[rows], DUPLICATE, np.inf)])
+            rows = np.union1d(
+                rows[suppressed(boxes[rows], scores[rows], DUPLICATE, np.inf)], rows[named[rows]]
+            )
         main = rows[np.argmax((scores[rows] >= YIELDING * scores[rows].max()) | hinted[rows])]
         kept[rows if wanted.all_instances else main] = True
         unboxed += [] if kept[rows].all() else [frame]
