@@ -4,13 +4,13 @@ A large, salient object is boxed best by its own cues. Small ones, and those of 
 best by the segmenter's masks: the ones that look like objects, and like those of the other keyframes.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from cotube.arrays import unit
-from cotube.boxes import area, enclosing, inside, iou, suppressed
+from cotube.boxes import area, enclosing, inside, iou, size, suppressed
 from cotube.method.cues.change import MOVING
 from cotube.method.detector.samples import Sample
 from cotube.method.discovery.objectness import Objectness, fitted
@@ -30,6 +30,10 @@ TWINS, GROUP = 0.5, 0.35
 SEED, DOUBTFUL = 0.3, 0.15
 """Shares of a video's usual best worth: from which a mask is a seed, and from which it is no background."""
 LEAST_OBJECTNESS = 0.15
+SPECK = 0.2
+"""The share of the label's usual size below which a mask may be a part, and needs twice that objectness."""
+MOSTLY = 0.7
+"""Where this share of a label's cameras move, a fixed one's clear object is taken as theirs are."""
 STRIKING = 0.55
 """The prominence from which something still is the object, where nothing moves in most of the videos."""
 BETTER = 0.15
@@ -53,14 +57,13 @@ def seeds(videos: Sequence[Sequence[Proposed]], objectness: Objectness | None = 
     chances = {one.proposals: judge(one.proposals) for own in videos for one in own if one.proposals}
     worths = _worths(chances)
     usual = np.median([worth.max() for worth in worths.values()] or 0)
-    found, quiet = [], _mean([len(own) == 1 and own[0].steadiness > MOVING for own in videos]) > 0.5
-    for frames in videos:
-        clear = _mean([one.clear for one in frames if len(one.salient)]) >= 0.5
-        moving = _mean([one.steadiness for one in frames]) <= MOVING
-        resting = quiet and _mean([one.prominence for one in frames]) > STRIKING
-        if resting or (moving and (clear or _holds_its_own(frames, chances))):
-            samples = _steady([Sample(one.jpeg, one.salient, one.faint) for one in frames])
-            found.append(Seeds(samples, salient=True, clear=clear))
+    speck = SPECK * np.median([size(one.boxes[worth.argmax()]) for one, worth in worths.items()] or 0)
+    found = []
+    for frames, (salient, clear) in zip(videos, _salient_routes(videos, chances), strict=True):
+        if salient:
+            found.append(
+                Seeds(_steady([Sample(one.jpeg, one.salient, one.faint) for one in frames]), True, clear)
+            )
             continue
         peak = max(
             np.median([worths[one.proposals].max() for one in frames if one.proposals] or 0), usual / 2
@@ -69,12 +72,27 @@ def seeds(videos: Sequence[Sequence[Proposed]], objectness: Objectness | None = 
         for frame in frames:
             if one := frame.proposals:
                 distractor = (one["salience inside"] > 0.5) & (one["common inside"] < 0.05) & clear
-                eligible = ~distractor & (chances[one] >= LEAST_OBJECTNESS)
+                eligible = ~distractor & (chances[one] >= LEAST_OBJECTNESS * (1 + (size(one.boxes) < speck)))
                 samples.append(_best_masks(frame.jpeg, one.boxes, worths[one] * eligible / np.float32(peak)))
             else:
                 samples.append(Sample(frame.jpeg, frame.salient, partial=True))
         found.append(Seeds(samples))
     return found
+
+
+def _salient_routes(
+    videos: Sequence[Sequence[Proposed]], chances: dict[Proposals, Floats]
+) -> Iterator[tuple[bool, bool]]:
+    """Tell of each video whether its seeds are on its salient object, and whether that is clear."""
+    moving = [_mean([one.steadiness for one in frames]) <= MOVING for frames in videos]
+    quiet = (
+        _mean([len(frames) == 1 and not moves for frames, moves in zip(videos, moving, strict=True)]) > 0.5
+    )
+    for frames, moves in zip(videos, moving, strict=True):
+        clear = _mean([one.clear for one in frames if len(one.salient)]) >= 0.5
+        resting = quiet and _mean([one.prominence for one in frames]) > STRIKING
+        followed = (moves or _mean(moving) > MOSTLY) if clear else moves and _holds_its_own(frames, chances)
+        yield resting or followed, clear
 
 
 def _mean(values: Sequence[float]) -> float:

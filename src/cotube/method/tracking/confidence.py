@@ -60,6 +60,7 @@ def box_features(linked: Sequence[Linked], region: Floats, rate: float, taught: 
             * np.abs(np.log(size(boxes) / typical + 0.01)).clip(max=1.5),
             "it is at the edge": (np.abs(boxes - region) < 0.01 * size(region)).any(axis=1),
             "log seconds in view": np.log(np.clip(len(frames) / rate, 0.2, 5)),
+            "a photo": one.found.measure("steadiness").max() == 0 and len(frames) == 1,
             "it is alone": len(linked) == 1,
             "drawn boxes taught the model": taught,
             "a hint confirms the track": one.track.hinted,
@@ -112,15 +113,18 @@ def frame_features(tracks: Sequence[Track], seen: Observations, rate: float, tau
     usual = (
         np.median(area(boxes)) if len(boxes) else np.median(area(found.boxes)) if len(found.boxes) else 400
     )
+    unchanged = np.interp(frames, seen.frames, seen.unexplained == 0)
     window, longer = (2 * round(seconds * rate) + 1 for seconds in (NEARBY, 4 * NEARBY))
     own = {
         "detections without a track": np.interp(frames, seen.frames, np.sqrt(strays)),
         "the same, in the whole shot": np.sqrt(strays).mean(),
         "change outside the boxes": np.interp(
-            frames, seen.frames, np.sqrt(np.minimum(seen.unexplained / usual, 1))
+            frames, seen.frames, np.sqrt(np.minimum(np.nan_to_num(seen.unexplained) / usual, 1))
         ),
         "log boxes": np.log(np.maximum(counts, 1)),
         "no box": counts == 0,
+        "no box, and nothing changes": (counts == 0) * unchanged,
+        "no box in the shot": not len(boxes),
         "more boxes nearby": scipy.ndimage.maximum_filter1d(counts, window) > counts,
         "more boxes as a rule": (scipy.ndimage.uniform_filter1d(1.0 * counts, longer) - counts).clip(0, 1),
         "the boxes' mean score": np.concatenate([[0.5], *(one.scores for one in tracks)]).mean()

@@ -58,7 +58,8 @@ class Observations:
     """Those that were looked at, ascending."""
     found: Observed
     unexplained: Floats
-    """On each of those frames, the pixels outside all boxes that differ from a fixed camera's background."""
+    """On each of those frames, the pixels outside all boxes that differ from the background, or NaN if the
+    camera moves."""
 
     @staticmethod
     def joined(parts: Sequence["Observations"]) -> "Observations":

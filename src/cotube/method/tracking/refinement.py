@@ -23,8 +23,10 @@ JITTER = 0.07
 """How far a side of the detector's box usually strays, as a share of the box."""
 FIT = 0.6, 0.75
 """The mean IoU with the samples at which a means begins to count, and at which it counts in full."""
-AGREEMENT = 0.35, 0.6
+AGREEMENT = 0.2, 0.45
 """The same, of its agreement with one box."""
+AGAIN = 0.6
+"""The agreement below which the crop was badly placed, so that the linear model is asked once more."""
 FULL = 0.9
 """The share of the way that a box then moves."""
 
@@ -75,7 +77,13 @@ def _outlined(image: Image, box: Floats, refiner: Refiner, networks: Networks) -
         answers = segment_box(image, box, networks.segmenter)
         return answers.consensus(box), float(answers.agreement(box).max())
     found = box_on_crop(image, box, refiner.linear.find, networks.features, MARGIN)
-    return (box, 0.0) if found is None else (found, float(iou(found, box)))
+    if found is None:
+        return box, 0.0
+    agreement = float(iou(found, box))
+    if agreement < AGAIN:
+        second = box_on_crop(image, found, refiner.linear.find, networks.features)
+        found = found if second is None else second
+    return found, agreement
 
 
 def tightened(image: Image, box: Floats, refiner: Refiner, networks: Networks) -> tuple[Floats, float]:

@@ -136,7 +136,11 @@ class Sampler:
                     ((change > 0.5) & ~self._covered(found, grey)).astype(np.uint8), np.ones((2, 2))
                 )
                 parts[name].append(
-                    Observations(np.array([number]), found, np.array([left.mean() * area(self._region)]))
+                    Observations(
+                        np.array([number]),
+                        found,
+                        np.array([left.mean() * area(self._region) if background else np.nan]),
+                    )
                 )
         return {name: Observations.joined(own) for name, own in parts.items()}
 
