@@ -2,7 +2,7 @@
 
 usage: python benchmarks/field.py FIELD -o RUNS [--hints] [--scenes NAME ...]
 
-FIELD has scenes.csv, and for each scene clips/, truth.csv and hints.csv. Hinted frames are not scored.
+FIELD has scenes.csv, and for each scene clips/, truth.csv and hints.csv. Hinted frames count only for IDF1.
 """
 
 import argparse
@@ -46,12 +46,13 @@ def main():
             result = cotube.localize(
                 scene.folder / "clips", options.out / scene.name, preset=options.preset, hints=hints
             )
-            rows[scene.name] = figures(scene, result, hints)
+            idf1 = None if scene.loose else cotube.evaluate(result, scene.folder / "truth.csv").idf1
+            rows[scene.name] = np.append(figures(scene, result, hints), np.nan if idf1 is None else idf1)
             groups[scene.group].append(rows[scene.name])
     means = {
         f"**{name}**": np.nanmean(own, axis=0) for name, own in (groups | {"all": [*rows.values()]}).items()
     }
-    table(["Scene", "F1", "Precision", "Recall", "F1 at 0.75"], rows | means)
+    table(["Scene", "F1", "Precision", "Recall", "F1 at 0.75", "IDF1"], rows | means)
 
 
 if __name__ == "__main__":

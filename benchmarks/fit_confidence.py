@@ -32,7 +32,7 @@ from cotube.method.tracking import selection
 from cotube.runtime.cache import Cache
 from cotube.video import discover
 
-RIDGE = 0.01
+RIDGE = 0.02
 """On the weights of standardised features, since there are few scenes."""
 SET_WEIGHT = 0.6
 """Of a SET, against a scene."""

@@ -59,6 +59,7 @@ def select(footage: Footage, classes: Collection[str], options: ExportOptions) -
     if not options.keep_empty:
         tests[Reason.PARTLY_READ] = unknown & (video.status == "partial")
         unproven = incomplete | _missed_shots(boxed, hinted, video.shots) | (not video.complete)
+        unproven |= not (boxed.any() or video.camera)  # The model may not know the object in this view.
         tests[Reason.NOTHING_FOUND] = unknown & unproven
     tests[Reason.NEAR_A_BOX] = unknown & _near(boxed, video.shots, options.absence_margin * footage.rate)
     fit, left_out = _passing(tests)

@@ -61,3 +61,9 @@ def test_a_round_picture_is_told_from_a_round_object_in_the_dark(radius, is_lens
     disc = round_picture([image])
     assert (disc is not None) == is_lens
     assert not is_lens or np.abs(without_rim(image, disc) - 120.0).max() <= 1
+
+
+def test_other_scenes_through_one_round_lens_are_other_views():
+    disc = cv2.circle(np.zeros((48, 80), np.uint8), (40, 24), 24, 1, -1)
+    pictures = [(view(seed) // 8 + 150) * disc for seed in (1, 2, 1)]
+    assert grouped(*(clip(str(index), *[one] * 3) for index, one in enumerate(pictures)))[1] == [0, 1, 0]

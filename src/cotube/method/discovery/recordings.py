@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+import cv2
 import numpy as np
 import scipy
 
@@ -15,6 +16,8 @@ SAME_VIEW = 0.7
 """The correlation of detail from which two thumbnails show one view."""
 STRONGEST = 4.0
 """Grey levels at which detail is capped, so that the edge of a bar or a caption does not decide."""
+DARK = 3
+"""Detail beside anything so dark is left out, since all videos from one lens have the same rim."""
 BLOCK = 1024
 
 
@@ -55,7 +58,9 @@ def _continues(earlier: Ends, later: Ends) -> bool:
 
 
 def _view(thumbnail: Image) -> np.ndarray:
-    detail = fine_detail(halve(thumbnail)).clip(-STRONGEST, STRONGEST).ravel()
+    small = halve(thumbnail)
+    lit = cv2.erode(cv2.morphologyEx(small, cv2.MORPH_CLOSE, np.ones((2, 2))), np.ones((5, 5))) > DARK
+    detail = (fine_detail(small).clip(-STRONGEST, STRONGEST) * lit).ravel()
     return detail / np.sqrt(detail @ detail + np.float32(0.25 * detail.size))
 
 

@@ -20,49 +20,45 @@ Features = dict[str, np.ndarray]
 USUAL_AGREEMENT = 0.65
 ACTIVE = 0.3, 0.02
 """The change inside a box, and its motion in sizes a frame, from which it clearly moves."""
+MINOR = 0.25
+"""The share of the longest track's detections below which one's motion counts for less."""
 NEARBY = 1.0
 """The seconds over which a frame's number of boxes is compared."""
 
 
 def box_features(linked: Sequence[Linked], region: Floats, rate: float, taught: bool) -> list[Features]:
     """Return the features of each of one model's tracks in a shot, on each of its frames."""
+    if not linked:
+        return []
     activities = [_activity(one) for one in linked]
-    liveliest = max((own.mean() for own in activities), default=0)
-    largest = max((np.median(size(one.track.boxes)) * one.strength.mean() for one in linked), default=1)
-    typical = np.median(np.concatenate([size(one.track.boxes) for one in linked] or [np.ones(1)]))
-    features = []
-    for one, activity, crowding in zip(linked, activities, _crowding(linked), strict=True):
-        found, frames, boxes = one.found, one.track.frames, one.track.boxes
-        agreement = _along(one, found.measure("agreement"), USUAL_AGREEMENT)
-        fixed = _along(one, found.measure("steadiness"), 0) > MOVING
-        sides = np.log(np.maximum(extent(boxes), 1))
-        usual = scipy.ndimage.median_filter(
-            sides, (min(round(rate) | 1, 2 * len(sides) - 1), 1), mode="reflect"
-        )
+    support = np.array([one.strength.sum() for one in linked])
+    liveliest = np.max([own.mean() for own in activities] * np.minimum(support / (MINOR * support.max()), 1))
+    usual_activity = np.median(np.concatenate(activities))
+    agreements = [_along(one, one.found.measure("agreement"), USUAL_AGREEMENT) for one in linked]
+    usual_agreement, features = np.concatenate(agreements).mean(), []
+    for one, activity, agreement, holding in zip(
+        linked, activities, agreements, _holding(linked), strict=True
+    ):
+        found, boxes = one.found, one.track.boxes
+        steadiness, sides = _along(one, found.measure("steadiness"), 0), np.log(np.maximum(extent(boxes), 1))
+        usual = scipy.ndimage.median_filter(sides, (min(round(rate) | 1, 2 * len(sides) - 1), 1))
         own = {
             "the detector's score": one.strength,
-            "the track's mean score": one.strength.mean(),
             "the refiner's agreement": agreement,
-            "the track's mean agreement": agreement.mean(),
+            "its mean in the shot": usual_agreement,
             "contrast with its surroundings": _along(one, found.measure("contrast"), 0.8).mean(),
             "salience in the picture": _along(one, found.measure("salience"), 0.8).mean(),
-            "it moves": _along(one, activity, 0),
-            "the track moves": activity.mean() * (not taught),
-            "another track moves more": (liveliest - activity.mean()) * (not taught),
+            "a fixed camera": steadiness > MOVING,
+            "a photo": len(boxes) == 1 and not steadiness.any(),
             "change goes on around it": _along(one, found.measure("change around"), 0),
-            "a fixed camera": fixed,
-            "another track is larger": np.log(np.median(size(boxes)) * one.strength.mean() / largest + 0.05),
+            "another track moves more": max(liveliest - activity.mean(), 0) * (not taught),
+            "most others move more, with hints": (usual_activity - _along(one, activity, 1)).clip(0) * taught,
             "its size is unusual": np.abs(sides - usual).sum(axis=1).clip(max=1),
-            "it lies in a surer box": crowding[:, 0],
-            "it holds a surer box": crowding[:, 1],
-            "it holds other boxes": crowding[:, 2],
-            "a fixed camera's sizes differ": fixed
-            * np.abs(np.log(size(boxes) / typical + 0.01)).clip(max=1.5),
+            "it holds a surer box": holding,
             "it is at the edge": (np.abs(boxes - region) < 0.01 * size(region)).any(axis=1),
-            "log seconds in view": np.log(np.clip(len(frames) / rate, 0.2, 5)),
-            "a photo": one.found.measure("steadiness").max() == 0 and len(frames) == 1,
             "it is alone": len(linked) == 1,
-            "drawn boxes taught the model": taught,
+            "its share of the shot's detections": one.strength.sum() / support.sum(),
+            "hints taught the model": taught,
             "a hint confirms the track": one.track.hinted,
         }
         features.append(dict(zip(own, np.broadcast_arrays(*own.values()), strict=True)))
@@ -86,18 +82,17 @@ def _activity(one: Linked) -> Floats:
     return np.minimum(np.where(fixed, change / ACTIVE[0], motion / ACTIVE[1]), 1)
 
 
-def _crowding(linked: Sequence[Linked]) -> list[np.ndarray]:
-    """Return (T, 3) for each track: its share in a surer box, such a box's share in it, and all others'."""
+def _holding(linked: Sequence[Linked]) -> list[np.ndarray]:
+    """Return, for each box of each track, the largest share of a surer box that lies in it."""
     boxes, by_frame, ends = stacked([one.track for one in linked])
-    sureness = np.concatenate([[], *(one.strength + one.strength.mean() for one in linked)])
-    shares = np.zeros((len(boxes), 3))
+    sureness, shares = (
+        np.concatenate([one.strength + one.strength.mean() for one in linked]),
+        np.zeros(len(boxes)),
+    )
     for rows in (rows for rows in by_frame.values() if len(rows) > 1):
-        within = inside(boxes[rows, None], boxes[rows]) * ~np.eye(len(rows), dtype=bool)
-        surer = sureness[rows] >= sureness[rows, None]
-        shares[rows] = np.column_stack(
-            [(within * surer).max(axis=1), (within.T * surer).max(axis=1), within.sum(axis=0)]
-        )
-    return np.split(shares.clip(max=2), ends)[:-1]
+        surer = sureness[rows] > sureness[rows, None]
+        shares[rows] = (inside(boxes[rows], boxes[rows, None]) * surer).max(axis=1)
+    return np.split(shares, ends)[:-1]
 
 
 def frame_features(tracks: Sequence[Track], seen: Observations, rate: float, taught: bool) -> Features:
@@ -117,7 +112,6 @@ def frame_features(tracks: Sequence[Track], seen: Observations, rate: float, tau
     window, longer = (2 * round(seconds * rate) + 1 for seconds in (NEARBY, 4 * NEARBY))
     own = {
         "detections without a track": np.interp(frames, seen.frames, np.sqrt(strays)),
-        "the same, in the whole shot": np.sqrt(strays).mean(),
         "change outside the boxes": np.interp(
             frames, seen.frames, np.sqrt(np.minimum(np.nan_to_num(seen.unexplained) / usual, 1))
         ),
@@ -129,6 +123,6 @@ def frame_features(tracks: Sequence[Track], seen: Observations, rate: float, tau
         "more boxes as a rule": (scipy.ndimage.uniform_filter1d(1.0 * counts, longer) - counts).clip(0, 1),
         "the boxes' mean score": np.concatenate([[0.5], *(one.scores for one in tracks)]).mean()
         * (counts > 0),
-        "drawn boxes taught the model": taught,
+        "hints taught the model": taught,
     }
     return dict(zip(own, np.broadcast_arrays(*own.values()), strict=True))

@@ -17,7 +17,7 @@ YIELDING = 0.75
 """The share of a frame's best score below which the main track gives way to the next."""
 DUPLICATE = 0.6
 """The IoU from which two boxes are on one instance."""
-UNLIKELY, OUTSHONE = 0.4, 0.6
+UNLIKELY, OUTSHONE = 0.3, 0.5
 """A track is dropped if its mean score is below the first, and below the second share of the best track's."""
 
 
