@@ -1,6 +1,6 @@
 """The default export's images, the share that is fully right, and the IoU of masks. Prints Markdown.
 
-usage: python benchmarks/export.py FIELD RUNS [--scenes NAME ...] [--completeness P ...] [--masks RUN MASKS]
+usage: python benchmarks/export.py FIELD RUNS [--scenes NAME ...] [--chance P ...] [--masks RUN MASKS]
 
 RUNS has a finished run for each scene, as benchmarks/field.py leaves them. An image is fully right if its
 boxes match the true ones one to one, at an IoU above 0.5. Frames with hints or without truth are not judged.
@@ -93,20 +93,21 @@ def main():
     parser.add_argument("field", type=Path)
     parser.add_argument("runs", type=Path)
     parser.add_argument("--scenes", nargs="*", help="with no names, none")
-    parser.add_argument("--completeness", nargs="+", type=float, help="values of LEAST_COMPLETENESS to try")
+    parser.add_argument("--chance", nargs="+", type=float, help="values of LEAST_CHANCE to try")
     parser.add_argument("--min-score", type=float, default=ExportOptions.min_score)
     parser.add_argument("--masks", nargs=2, type=Path, metavar=("RUN", "MASKS"))
     parser.add_argument("--mask-step", type=int, default=1, help="use only every so many true masks")
     options = parser.parse_args()
     scenes = [it for it in field_scenes(options.field) if options.scenes is None or it.name in options.scenes]
-    for least in (options.completeness or [selection.LEAST_COMPLETENESS]) if scenes else ():
-        selection.LEAST_COMPLETENESS = least
+    scenes = [it for it in scenes if (options.runs / it.name).exists()]
+    for least in (options.chance or [selection.LEAST_CHANCE]) if scenes else ():
+        selection.LEAST_CHANCE = least
         rows, groups = {}, defaultdict(list)
         for scene in scenes:
             rows[scene.name] = figures(scene, options.runs / scene.name, options.min_score)
             for group in scene.group, *["few and many"] * (scene.group in ("few", "many")), "all":
                 groups[group].append(rows[scene.name])
-        print(f"\nAt a completeness of {least} or more:\n")
+        print(f"\nAt a chance of {least} or more:\n")
         table(["Scene", "Images", "Judged", "Fully right"], rows)
         print()
         means = {

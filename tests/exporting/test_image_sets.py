@@ -12,6 +12,7 @@ import cotube
 from cotube.errors import CotubeError
 from cotube.exporting import Reason, export
 from cotube.formats.file_names import identify
+from cotube.formats.run import write_run
 from cotube.types import Video
 
 
@@ -243,3 +244,12 @@ def test_spellings_of_one_label_are_one_class_and_a_class_with_no_image_is_named
     summary = export(run.out, run.dataset)
     assert summary.boxes_by_class == {"Käfer": 3}
     assert "No image at all for fox, owl" in str(summary)
+
+
+@pytest.mark.parametrize(("score", "kept"), [(0.9, [0, 1, 2]), (0.6, [0, 2])])
+def test_several_middling_boxes_are_unlikely_to_be_all_right(run, score, kept):
+    run.add("a.mp4", moving(range(3)), scores={1: score})
+    result = cotube.load(run.out)
+    (tube,) = result.tubes
+    write_run(replace(result, tubes=(tube, replace(tube, track=1))), run.out)
+    assert exported(run)[1] == kept

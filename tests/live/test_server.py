@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -185,7 +186,10 @@ def test_an_edit_that_is_taken_back_during_learning_is_unlearnt(out, monkeypatch
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
 def test_the_command_keeps_other_writers_out_and_its_edits_outlast_ctrl_c(out):
     command = [sys.executable, "-m", "cotube", "review", str(out), "--live", "--no-open"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+    heed_ctrl_c = partial(
+        signal.signal, signal.SIGINT, signal.SIG_DFL
+    )  # A background job inherits ignoring it.
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c) as server:
         try:
             address = next(found[0] for line in server.stderr if (found := re.search(r"http://\S+", line)))
             for writer in cotube.update, cotube.build_review:

@@ -12,8 +12,8 @@ from cotube.exporting.summary import Reason
 from cotube.formats.names import class_key
 from cotube.types import Floats, Integers, Mask, Stretch, Tube
 
-LEAST_COMPLETENESS = 0.5
-"""The least chance that no instance on a frame lacks a box. Higher gives fewer and better images."""
+LEAST_CHANCE = 0.6
+"""That a frame's boxes are all right and none is missing. Higher gives fewer and better images."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +30,7 @@ class Selection:
 def select(footage: Footage, classes: Collection[str], options: ExportOptions) -> Selection:
     """Sort a video's frames."""
     video, hinted = footage.video, footage.hinted
-    chances = np.where(hinted, np.float32(1), video.completeness())
-    incomplete = chances < np.float32(LEAST_COMPLETENESS)
+    complete, right = np.where(hinted, np.float32(1), video.completeness()), np.ones(video.frame_count)
     boxes = np.zeros(video.frame_count, dtype=np.int64)
     tests = {
         Reason.UNSEARCHED: ~footage.searched & ~hinted,
@@ -40,11 +39,15 @@ def select(footage: Footage, classes: Collection[str], options: ExportOptions) -
     tests |= {reason: np.zeros_like(hinted) for reason in (Reason.UNSURE, Reason.OUTSIDE)}
     for tube in footage.tubes:
         boxes[tube.frames] += 1
-        chances[tube.frames] *= tube.scores
+        right[tube.frames] *= tube.scores
         tests[Reason.UNSURE][tube.frames] |= tube.scores < np.float32(options.min_score)
         tests[Reason.OUTSIDE][tube.frames] |= ~visible(tube)
 
     boxed = boxes > 0
+    # The boxes of one frame tend to be right or wrong together, so their plain product is too low.
+    chances = (complete * right ** (1 / np.sqrt(boxes.clip(1)))).astype(np.float32)
+    together = (boxes > 1) & bool(video.complete and options.min_score >= ExportOptions.min_score)
+    incomplete = np.where(together, chances, complete) < np.float32(LEAST_CHANCE)
     if not options.keep_unlabelled:
         # A hint of one box corrects that box. It does not deny a second instance that the run saw.
         answered = hinted & (boxes != 1)

@@ -183,3 +183,11 @@ def test_a_swap_between_two_detections_moves_no_box_on_the_frames_before():
     found = tracks(apart, {2: named(a=0, b=40), 22: named(a=40, b=0)})
     assert ends(found) == {"a": (0, 40), "b": (40, 0)}
     assert all(len(one.frames) == 41 and np.ptp(one.boxes[:21, 0]) == 0 for one in found)
+
+
+def test_scenery_that_one_hint_denies_stays_denied_for_the_whole_shot():
+    post = seen(lambda _: at(0), frames=range(0, 501, 5))
+    post.found.measure("steadiness")[:], post.found.measure("change inside")[:] = 1, 0
+    post.found.measure("change inside")[80:] = 0.8  # Something has come to stand before it.
+    (track,) = tracks(post, {10: Hint(np.empty((0, 4), np.float32))})
+    assert track.frames.tolist() == list(range(450, 501))  # Two seconds after the last that is denied.

@@ -7,11 +7,14 @@ import numpy as np
 import scipy
 
 from cotube.boxes import iou, twice
+from cotube.method.cues.change import MOVING
 from cotube.method.tracking.observations import Observations, Observed
 from cotube.types import Floats, Hint, Integers, Mask
 
 SAME_INSTANCE = 0.2
 """The least IoU between a hinted box and the detection that it corrects."""
+UNCHANGED, SAME_PLACE = 0.15, 0.6
+"""The change below which a box shows only the background, and the IoU above which two are on one thing."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +61,18 @@ def anchored(seen: Observations, hints: Mapping[int, Hint]) -> Anchored:
     order = np.argsort((found := Observed.joined(every)).frames, kind="stable")
     unexplained = np.interp(looked, seen.frames, seen.unexplained).astype(np.float32)
     given, denied, names = (np.concatenate(own)[order] for own in columns)
+    denied |= _scenery(found[order], denied) & np.isnan(given[:, 0])
     return Anchored(Observations(looked, found[order], unexplained), given, denied, names, seen.frames)
+
+
+def _scenery(found: Observed, denied: Mask) -> Mask:
+    """Tell which detections are on a part of a fixed camera's background that a hint has denied."""
+    still = (found.measure("steadiness") > MOVING) & (found.measure("change inside") < UNCHANGED)
+    scenery = np.zeros_like(still)
+    for row in np.flatnonzero(still & denied):
+        if not scenery[row]:
+            scenery |= still & (iou(found.boxes, found.boxes[row]) > SAME_PLACE)
+    return scenery
 
 
 def _unhinted(found: Observed) -> tuple[Floats, Mask, np.ndarray]:
