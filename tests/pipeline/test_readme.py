@@ -16,7 +16,7 @@ def test_the_examples_run(clips, tmp_path):
     corners = ",".join(map(str, ball_box(0)))
     (tmp_path / "truth.csv").write_text(f"video,frame,x1,y1,x2,y2\nball/a.mp4,0,{corners}\n")
     for line in re.findall(r"^cotube (.* #.*)", README, re.MULTILINE):
-        words = shlex.split(line, comments=True)
+        words = shlex.split(line.replace(" --live", ""), comments=True)  # That runs until it is stopped.
         words += ["--no-open"] if words[0] == "review" else []
         subprocess.run([sys.executable, "-m", "cotube", *words], cwd=tmp_path, check=True)
     (script,) = re.findall(r"```python\n(.*?)```", README, re.DOTALL)

@@ -109,7 +109,7 @@ def test_a_run_says_what_it_found_and_what_to_do_next(cotube_run, clips, cheap, 
     status, printed = cotube_run(clips, "-o", "out", "--config", cheap)
     assert status == 0
     assert printed.startswith("Found 3 videos: ball (2), toy (1)\n30 boxes in 30 frames of 3 inputs")
-    assert "cotube review out\n" in printed
+    assert "cotube review out --live\n" in printed
 
 
 def test_broken_inputs_are_named_and_the_others_finish(cotube_run, cheap, tmp_path):

@@ -19,7 +19,7 @@ def test_the_walkthrough_turns_a_folder_of_clips_into_a_yolo_data_set(clips, che
     opened = []
     monkeypatch.setattr("webbrowser.open", opened.append)
     for line in re.search(r"```sh\n(.*?)```", PAGE, re.DOTALL)[1].splitlines():
-        words = shlex.split(line)[1:]
+        words = shlex.split(line.removesuffix(" --live"))[1:]  # The live page runs until it is stopped.
         quick = ["--config", str(cheap), "--workers", "1", "--device", "cpu"] if words[0] == "run" else []
         ended = CliRunner().invoke(app, words + quick, catch_exceptions=False)
         assert ended.exit_code == 0, ended.output

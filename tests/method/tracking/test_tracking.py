@@ -33,8 +33,14 @@ def seen(*paths, frames=range(0, 41, 2), score=0.9):
     return Observations(np.array(frames), observed(rows), np.zeros(len(frames)))
 
 
+def selected(observations, hints, wanted):
+    """The detector's scores stand in for the fitted ones."""
+    linked = link(observations, hints, "", RATE, wanted.count)
+    return select([replace(one, track=replace(one.track, scores=one.strength)) for one in linked], wanted)
+
+
 def tracks(observations, hints=None, count=None):
-    return select(link(observations, hints or {}, "", RATE, count), Wanted(count=count))[0]
+    return selected(observations, hints or {}, Wanted(count=count))[0]
 
 
 def test_two_that_cross_keep_their_own_way():
@@ -67,6 +73,17 @@ def test_a_faint_flicker_is_dropped():
     assert not tracks(seen(lambda t: at(0) if t == 10 else None, score=0.55))
 
 
+def test_a_track_begins_where_its_instance_came_in_faintly():
+    rows = [(frame, at(2 * frame), 0.25 if frame == 10 else 0.95) for frame in range(10, 41, 2)]
+    (track,) = tracks(Observations(np.arange(0, 41, 2), observed(rows), np.zeros(21)))
+    assert track.frames.tolist() == list(range(10, 41))
+
+
+@pytest.mark.parametrize(("score", "count"), [(0.4, 1), (0.2, 0)])
+def test_a_photo_keeps_a_middling_box(score, count):
+    assert len(tracks(seen(lambda _: at(0), frames=[0], score=score))) == count
+
+
 def test_the_frames_beside_a_hint_take_its_extent():
     shorter = np.float32([0, 0, 12, 20])
     (track,) = tracks(seen(lambda _: at(0)), {20: Hint(shorter[None])})
@@ -94,7 +111,7 @@ def test_a_hint_keeps_a_track_that_is_too_faint_alone():
 
 def test_the_main_instance_is_the_larger_and_another_takes_over_when_it_has_gone():
     both = seen(lambda _: at(0), lambda t: at(100, 60) if t <= 20 else None)
-    (large, small), unboxed = select(link(both, {}, "", RATE), Wanted(all_instances=False))
+    (large, small), unboxed = selected(both, {}, Wanted(all_instances=False))
     assert large.frames.tolist() == unboxed.tolist() == list(range(21))
     assert small.frames.tolist() == list(range(21, 41))
 

@@ -12,7 +12,7 @@ from cotube.method.tracking.observations import Observations, Observed
 from cotube.types import Floats, Integers
 
 STARTING = 0.3
-"""The score from which a detection is matched first, and can start a tracklet."""
+"""The score from which a detection can start a tracklet."""
 REACH, DRIFT = 0.3, 0.9
 """The usual miss of a predicted centre, in the box's own size: at once, and in addition after a second."""
 COASTING = 1.0
@@ -84,6 +84,7 @@ def associate(seen: Observations, rate: float) -> Tracklets:
     found = seen.found
     every: list[list[int]] = []
     live, doubtful, arriving = every[:], set(), found.paths[:, 0] * rate
+    faint = np.empty(0, np.int64)  # Unmatched on the frame before: one may be an instance as it came in.
     edges = [*np.searchsorted(found.frames, seen.frames), len(found.frames)]
     singles = Ends(found.frames / rate, found.boxes, arriving, found.appearance, found.colours)
     for gap, bounds in zip(np.diff(seen.frames, prepend=0).tolist(), pairwise(edges), strict=True):
@@ -110,9 +111,12 @@ def associate(seen: Observations, rate: float) -> Tracklets:
                 live[old].append(row)
                 following.append(live[old])
             elif sure[new]:
-                every.append([row])
+                earlier = costs(singles[faint], singles[[row]], found[faint].carried(gap))
+                first = faint[np.argsort(earlier)[:1]] if earlier.min(initial=GATE) < GATE else faint[:0]
+                faint = np.setdiff1d(faint, first)
+                every.append([*first.tolist(), row])
                 following.append(every[-1])
-        live = following
+        live, faint = following, np.setdiff1d(rows, [one[-1] for one in following])
     leaving = arriving.copy()
     for one in every:
         leaving[one] = arriving[(one + one[-1:] * RECENT)[RECENT:]]

@@ -58,10 +58,12 @@ def _linked(chain: Chain, fixed: Anchored, label: str, rate: float, throughout: 
     steps, hinted = np.searchsorted(looked, found.frames), ~np.isnan(given[:, 0])
     if not throughout:
         looked, steps = looked[steps[0] : steps[-1] + 1], steps - steps[0]
-    bar = np.interp(max(hinted.any(), np.sort(found.scores)[-BEST:].sum() / BEST), *PRESENT)
+    sureness = max(hinted.any(), np.sort(found.scores)[-BEST:].sum() / BEST)
+    # In a photo nothing can be seen steadily, so the score alone tells the likely boxes from the others.
+    bar, switch = (np.interp(sureness, *PRESENT), SWITCH) if len(fixed.seen.frames) > 1 else (0, 0)
     strength = np.full(len(looked), MISSED * bar)
     strength[steps] = found.scores
-    present = throughout | best_stretches(strength - bar, SWITCH if len(fixed.seen.frames) > 1 else 0)
+    present = throughout | best_stretches(strength - bar, switch)
     if not (kept := present[steps]).any():
         return None
     found, hinted, given = found[kept], hinted[kept], given[kept]

@@ -65,7 +65,9 @@ def select(linked: Sequence[Linked], wanted: Wanted) -> tuple[list[Track], Integ
 
     A track is prominent if a hint confirms it, and else by its size and score, summed over its frames.
     """
-    ranked = sorted(linked, key=lambda one: (not one.track.hinted, -size(one.track.boxes) @ one.strength**2))
+    ranked = sorted(
+        linked, key=lambda one: (not one.track.hinted, -size(one.track.boxes) @ one.track.scores**2)
+    )
     tracks = [one.track for one in ranked]
     if wanted.count or not tracks:
         return tracks, np.empty(0, np.int64)
