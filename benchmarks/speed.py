@@ -95,7 +95,7 @@ def row(cells):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("set", type=Path)
-    parser.add_argument("--presets", nargs="+", default=["fast", "default", "accurate", "paper"])
+    parser.add_argument("--presets", nargs="+", default=["fast", "default", "paper"])
     parser.add_argument("--every", type=int, default=16)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--plot", type=Path, default=Path("speed.png"))

@@ -18,10 +18,6 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
         "keyframes": {"spacing": 36, "patches": 288},
         "detector": {"crops": 64, "patches": 1200, "spacing": 10, "refined": 1},
     },
-    "accurate": {
-        "keyframes": {"spacing": 10},
-        "detector": {"crops": 288, "patches": 3600, "spacing": 2, "refined": 6},
-    },
     "paper": {
         "keyframes": {"features": "classical", "spacing": 5, "patches": 3600},
         "hierarchy": {"summit": 15},

@@ -33,6 +33,14 @@ def test_an_update_with_nothing_new_does_no_work(program, out, expected):
     assert "differ" not in printed
 
 
+def test_a_run_of_a_preset_that_has_gone_is_updated_with_its_stored_settings(program, out, expected):
+    record = json.loads((out / "run.json").read_text())
+    assert record["settings"]["preset"] == "default"
+    record["settings"]["preset"] = "accurate"
+    (out / "run.json").write_text(json.dumps(record))
+    assert (program("update", out, "--device", "cpu")[0], table(out)) == (0, expected)
+
+
 def test_an_update_keeps_the_options_and_takes_in_new_clips_and_hints(localize, program, cheap, tmp_path):
     save_ball(tmp_path / "clips" / "a.mp4", length=2)
     (tmp_path / "mine.toml").write_text(cheap.read_text())

@@ -36,7 +36,7 @@ def command(
     out: Annotated[
         Path, Option("-o", "--out", metavar="OUT", help="The folder for the results and the cache.")
     ],
-    preset: Annotated[str, Option(metavar="NAME", help="default, fast, accurate or paper.")] = "default",
+    preset: Annotated[str, Option(metavar="NAME", help="default, fast or paper.")] = "default",
     label: Annotated[str | None, Option(metavar="NAME", help="Give all videos this label.")] = None,
     no_labels: Annotated[
         bool, Option("--no-labels", help="Ignore the folders, and find related videos.")

@@ -12,6 +12,7 @@ from cotube.formats.model import is_model
 from cotube.formats.run import BOXES, RECORD, is_run, read_record
 from cotube.intake.following import Signatures
 from cotube.intake.options import Location, Notify
+from cotube.presets import PRESETS
 from cotube.runtime.files import is_held_open
 from cotube.runtime.wording import for_shell
 from cotube.types import Result
@@ -100,6 +101,8 @@ def stored_arguments(run: Result, cues: Collection[str], weights: Location | Non
             "Pass them to `cotube.update` as `cues`."
         )
     stored = {name: run.settings[name] for name in OPTIONS if name in run.settings}
+    if stored.get("preset", "").lower() not in PRESETS:
+        stored["preset"] = "default"  # An earlier release's. Its settings are in the record.
     if (model := stored.get("model")) and not (Path(model).is_file() or Path(model, MODEL_FILE).is_file()):
         stored["model"] = run.out  # A run keeps a copy of the model that it was given.
     if weights is None and os.path.lexists(earlier := run.settings.get("weights") or ""):
