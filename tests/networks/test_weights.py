@@ -96,6 +96,10 @@ def test_a_failed_download_keeps_the_librarys_message(fetch):
         assert "socksio" in fetch(proxy="socks5")[1]
 
 
+def test_a_timeout_of_decades_does_not_stop_the_download(fetch):
+    assert Path(fetch(HF_HUB_ETAG_TIMEOUT="1500000000")[0]).read_bytes() == CONTENT
+
+
 def test_the_users_token_is_not_sent(fetch):
     path, _, requests = fetch(HF_TOKEN="hf_secret")
     assert Path(path).read_bytes() == CONTENT

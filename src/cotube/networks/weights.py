@@ -10,6 +10,8 @@ from pathlib import Path
 from cotube.errors import CotubeError, UsageError
 
 FILE = "model.safetensors"
+LONGEST_WAIT = 86_400
+"""Seconds. Users of a mirror set the hub's timeout to decades, which its HTTP library cannot count."""
 HEAD_WIDTH = 64
 """Values in each attention head, in every size of DINOv2."""
 INNER_LAYERS = (2, 5, 8)
@@ -86,6 +88,7 @@ def _downloaded(model: Model) -> Path:
     from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
 
     constants.HF_HUB_DISABLE_TELEMETRY = True  # The caller may have imported the library already.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_WAIT)
     if isinstance(cached := try_to_load_from_cache(model.repository, FILE, revision=model.revision), str):
         return Path(cached)
     if not constants.HF_HUB_OFFLINE:
