@@ -60,6 +60,8 @@ class DetectorConfig:
     """Crops that a label of a few videos is learnt from. More take longer, and cover more views."""
     patches: int = _between(36, 16000, 2400)
     """The most patches on a frame, unless the objects are tiny. More part small objects better."""
+    depth: int = _between(4, 12, 12)
+    """The backbone's layers that the detector reads. Fewer are faster, but carry less to other scenes."""
     spacing: int = _between(1, 120, 5)
     """The most frames between detections. Fewer catch briefer visits, and follow limbs better."""
     refined: int = _between(0, 1000, 2)

@@ -16,7 +16,7 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     "default": {},
     "fast": {
         "keyframes": {"spacing": 36, "patches": 288},
-        "detector": {"crops": 64, "patches": 1200, "spacing": 10, "refined": 1},
+        "detector": {"crops": 64, "patches": 1200, "depth": 6, "spacing": 10, "refined": 1},
     },
     "paper": {
         "keyframes": {"features": "classical", "spacing": 5, "patches": 3600},

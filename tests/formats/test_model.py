@@ -1,4 +1,6 @@
+import hashlib
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -20,7 +22,7 @@ def model(scale=400):
     refiner = Refiner(
         LinearModel(rng.random(385, np.float32)) if scale > 400 else None, np.float32([0, 0.25]), 0.5
     )
-    return Model(np.float32([scale]), Projection(mean, axes), Head(*head), refiner)
+    return Model(np.float32([scale]), 6, Projection(mean, axes), Head(*head), refiner)
 
 
 @pytest.fixture
@@ -57,7 +59,7 @@ def test_a_damaged_or_foreign_file_is_named(path, damage, fault):
 @pytest.mark.parametrize(
     ("change", "fault"),
     [
-        ({"format_version": 2}, "format version 2.*Upgrade"),
+        ({"format_version": 3}, "format version 3.*Upgrade"),
         ({"backbone_revision": "0"}, "backbone that this cotube does not have"),
         ({"labels": ["a", "b", "c"]}, "is missing"),
     ],
@@ -68,6 +70,15 @@ def test_a_file_that_cannot_be_applied_is_refused(path, change, fault):
     save_file(read_models(path).tensors, path, {"cotube": json.dumps(record | change)})
     with pytest.raises(FormatError, match=fault):
         read_models(path)
+
+
+def test_a_model_of_version_1_reads_every_layer(path):
+    with safe_open(path, "np") as file:
+        record = json.loads(file.metadata()["cotube"])
+    tensors = {name: x for name, x in read_models(path).tensors.items() if not name.endswith(".depth")}
+    digest = hashlib.sha256(b"".join(x.tobytes() for _, x in sorted(tensors.items()))).hexdigest()
+    save_file(tensors, path, {"cotube": json.dumps(record | {"format_version": 1, "sha256": digest})})
+    assert repr(read_models(path).models[""]) == repr(replace(model(900), depth=12))
 
 
 def test_scales_that_would_exhaust_the_memory_are_refused(path):

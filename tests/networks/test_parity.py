@@ -18,7 +18,7 @@ from cotube.networks import owner
 from cotube.networks.backbone import Backbone, Network
 from cotube.networks.backbone_graph import build_graph
 from cotube.networks.graph import open_session
-from cotube.networks.weights import MODELS
+from cotube.networks.weights import MODELS, checked_weights
 from cotube.runtime.pool import open_pool
 from cotube.video import write_video
 
@@ -35,6 +35,7 @@ def cosines(first, second):
 @pytest.fixture(scope="module")
 def reference():
     """Tokens and the class token's last attention, from the model as its publisher configures it."""
+    checked_weights(SMALL, None)  # This also bounds the hub's timeout.
     model = transformers.AutoModel.from_pretrained(
         SMALL.repository, revision=SMALL.revision, attn_implementation="eager"
     )
@@ -61,6 +62,11 @@ def test_the_float_graph_matches_transformers_on_every_patch(float_graph, refere
     tokens, expected = float_graph(image)[0], reference(image)[0]
     assert cosines(tokens, expected).min() > 0.99999
     assert_allclose(tokens, expected, atol=5e-3)
+
+
+def test_fewer_layers_give_what_the_whole_network_has_there(picture):
+    whole, shallow = (Backbone(SMALL).layers(picture, depth=depth) for depth in (12, 8))
+    assert_allclose(shallow[..., [0, 3], :], whole[..., [0, 2], :], atol=1e-4)  # Layers 2 and 8.
 
 
 def test_the_int8_graph_stays_close_to_transformers(reference, picture):

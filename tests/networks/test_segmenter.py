@@ -10,7 +10,7 @@ from cotube.boxes import iou, mask_box
 from cotube.demo import scene
 from cotube.networks.backbone import normalised
 from cotube.networks.graph import open_session
-from cotube.networks.segmenter import PROMPT_WEIGHTS, SIDES, Segmenter, SegmenterNetwork
+from cotube.networks.segmenter import PHOTO_SIDE, PROMPT_WEIGHTS, SIDES, Segmenter, SegmenterNetwork
 from cotube.networks.segmenter_graph import build_decoder, build_encoder, windowed
 from cotube.networks.weights import SEGMENTER, checked_weights
 
@@ -33,6 +33,12 @@ def reference(weights, image, **prompt):
     config.prompt_encoder_config.image_size = side
     config.vision_config.backbone_feature_sizes = [[side // step] * 2 for step in (4, 8, 16)]
     config.vision_config.backbone_config.window_positional_embedding_background_size = [side // 4] * 2
+    config.vision_config.backbone_config.window_size_per_stage = [
+        8,
+        4,
+        min(14, side // 16),
+        min(7, side // 32),
+    ]
     model = transformers.Sam2Model(config).eval()
     loaded = model.load_state_dict({name: torch.from_numpy(x) for name, x in weights.items()}, strict=False)
     assert not loaded.missing_keys
@@ -44,7 +50,7 @@ def reference(weights, image, **prompt):
     return answer.pred_masks[0, 0].numpy(), answer.iou_scores[0, 0].numpy()
 
 
-@pytest.mark.parametrize(("side", "kind"), [(SIDES[0], "point"), (SIDES[1], "box")])
+@pytest.mark.parametrize(("side", "kind"), [(SIDES[0], "box"), (SIDES[1], "point"), (SIDES[2], "box")])
 def test_the_float_graphs_give_transformers_masks(weights, side, kind):
     weights, (image, box) = windowed(weights, side), balloon(side)
     prompt = box if kind == "box" else (box[:2] + box[2:]) / 2
@@ -70,19 +76,19 @@ def test_the_int8_graphs_tighten_a_loose_box(side):
 
 @pytest.fixture(scope="module")
 def expected(weights):
-    image, box = balloon(SIDES[0])
-    return reference(windowed(weights, SIDES[0]), image, input_boxes=box[None, None])
+    image, box = balloon(PHOTO_SIDE)
+    return reference(windowed(weights, PHOTO_SIDE), image, input_boxes=box[None, None])
 
 
 def test_the_torch_path_gives_transformers_masks_for_a_batch_of_prompts(expected):
-    (image, box), (logits, quality) = balloon(SIDES[0]), expected
+    (image, box), (logits, quality) = balloon(PHOTO_SIDE), expected
     *_, ours = Segmenter(device="cpu")(image).each([box / 2, box[:2], box])
     assert_allclose(ours.logits[1:], logits, atol=0.01)
     assert_allclose(ours.quality[1:], quality, atol=0.001)
 
 
 def test_half_precision_keeps_the_masks(expected, half_precision):
-    (image, box), (logits, quality) = balloon(SIDES[0]), expected
+    (image, box), (logits, quality) = balloon(PHOTO_SIDE), expected
     ours = Segmenter(device="cpu")(image)(box)
     assert ((ours.logits[1:] > 0) == (logits > 0)).mean() > 0.999
     assert_allclose(ours.quality[1:], quality, atol=0.02)

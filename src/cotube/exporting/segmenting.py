@@ -16,7 +16,7 @@ from cotube.formats.exchange import Outline, Picture
 from cotube.formats.polygons import traced
 from cotube.formats.run import read_run
 from cotube.method.segmentation.prompts import SHARPNESS, segment_box, whole_pixels
-from cotube.networks.segmenter import SIDES, Segmenter
+from cotube.networks.segmenter import MASK_SIDE, Segmenter
 from cotube.runtime.side_by_side import Progress
 from cotube.types import Floats, Image, Mask, Result
 from cotube.video import read_again, sources_of
@@ -57,7 +57,7 @@ def masks(
 
 def fine_segmenter(weights: str | os.PathLike[str] | None) -> Segmenter:
     """Return the segmenter at its larger size, ready for use."""
-    segmenter = Segmenter(None if weights is None else Path(weights), SIDES[-1])
+    segmenter = Segmenter(None if weights is None else Path(weights), MASK_SIDE)
     segmenter.prepare()
     return segmenter
 

@@ -18,12 +18,13 @@ from cotube.method.detector.fitting import HIDDEN
 from cotube.method.detector.head import AXES, INPUTS, Head, Projection
 from cotube.method.detector.scales import MOST
 from cotube.method.segmentation.crops import LinearModel
-from cotube.networks.weights import MODELS
+from cotube.networks.weights import FULL_DEPTH, LEAST_DEPTH, MODELS
 from cotube.runtime.files import replacing
 from cotube.types import Floats
 
 FILE = "model.safetensors"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 1 had no `depth`, and read every layer."""
 RECORD = "cotube"
 """The one key of the metadata. With several, their order in the file would vary."""
 MOST_SCALES = 8
@@ -108,6 +109,7 @@ def read_models(place: Path) -> SavedModels:
 def _tensors(model: Model) -> dict[str, Floats]:
     own: dict[str, Any] = {
         "scales": model.scales,
+        "depth": [model.depth],
         "padding": model.refiner.padding,
         "share": [model.refiner.share],
     }
@@ -127,12 +129,15 @@ def _model(tensors: Mapping[str, Floats], index: int, width: int) -> Model:
     scales = tensor("scales", int(np.clip(len(tensors[f"{index}.scales"]), 1, MOST_SCALES)))
     if not 1 <= scales.min() <= scales.max() <= MOST:
         raise ValueError("its scales are out of range")
+    depth = tensor("depth", 1)[0] if f"{index}.depth" in tensors else FULL_DEPTH
+    if depth not in range(LEAST_DEPTH, FULL_DEPTH + 1):
+        raise ValueError("its depth is out of range")
     projection = Projection(tensor("mean", len(AXES), width), tensor("axes", width, sum(AXES)))
     hidden = tensor("hidden_weights", INPUTS, HIDDEN), tensor("hidden_bias", HIDDEN)
     head = Head(*hidden, tensor("weights", HIDDEN, 5), tensor("bias", 5))
     linear = LinearModel(tensor("coefficients", width + 1)) if f"{index}.coefficients" in tensors else None
     refiner = Refiner(linear, tensor("padding", 2), float(tensor("share", 1)[0]))
-    return Model(scales, projection, head, refiner, f"{index}.taught" in tensors)
+    return Model(scales, int(depth), projection, head, refiner, f"{index}.taught" in tensors)
 
 
 def _digest(tensors: Mapping[str, Floats]) -> str:

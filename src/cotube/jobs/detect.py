@@ -1,6 +1,7 @@
 """For each video: run its models on each segment."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -14,6 +15,7 @@ from cotube.method.networks import Networks
 from cotube.method.tracking.observer import Observer
 from cotube.method.tracking.sampling import Sampler, spacing_for
 from cotube.method.tracking.selection import Search
+from cotube.networks.segmenter import VIDEO_SIDE
 from cotube.runtime.cache import Cache
 from cotube.runtime.job import advance
 from cotube.types import Mask
@@ -34,17 +36,19 @@ def detect(
         models: The keys of the models that each video is searched with, by label.
     """
     wanted, config = [], work.config.detector
+    filming = replace(networks, segmenter=replace(networks.segmenter, side=VIDEO_SIDE))
     for outline in (outline for outline in outlines if outline.places):
         rereads, spacing = [], spacing_for(config.spacing, outline.rate)
+        own = networks if outline.is_photo else filming
         for place in outline.places:
             inputs = place, models[outline], spacing, config.refined
-            make = partial(_detect, work.cache, *inputs, outline.changed[place.start : place.stop], networks)
+            make = partial(_detect, work.cache, *inputs, outline.changed[place.start : place.stop], own)
             rereads.append(
-                Reread(work.key("detect", inputs, networks.version), place, place.stop - place.start, make)
+                Reread(work.key("detect", inputs, own.version), place, place.stop - place.start, make)
             )
         wanted.append((outline, rereads))
-    reread("Detecting", wanted, work, networks.both)
-    return {one.place.key: one.key for _, own in wanted for one in own if work.cache.has(one.key)}
+    reread("Detecting", wanted, work, (*networks.both, filming.segmenter))
+    return {one.place.key: one.key for _, rereads in wanted for one in rereads if work.cache.has(one.key)}
 
 
 def _detect(

@@ -18,7 +18,7 @@ from cotube.runtime.pool import Failure, Pool
 from cotube.runtime.side_by_side import Progress
 from cotube.types import Scope
 
-VERSION = 8
+VERSION = 9
 """Raise this with any change to the code that alters what a job stores."""
 
 

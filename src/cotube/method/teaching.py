@@ -97,7 +97,7 @@ class Teacher:
 
     def _learn(self, samples: Sequence[Sample], refiner: Refiner, share: float = 1) -> Model:
         count = round(share * self.config.crops * np.clip(len(samples) / USUAL_SAMPLES, 1, MOST_CROPS))
-        return learn(samples, self.networks.layers, refiner, count, self.config.patches)
+        return learn(samples, self.networks.layers, refiner, replace(self.config, crops=count))
 
     def _detected(self, model: Model, sample: Sample) -> Sample:
         found = Detector(model, self.networks.layers)(image := sample.image)

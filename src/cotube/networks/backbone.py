@@ -15,7 +15,7 @@ from cotube.networks.backbone_graph import build_graph
 from cotube.networks.device import owners_device
 from cotube.networks.graph import Session, kept, open_session
 from cotube.networks.owner import DeviceSession
-from cotube.networks.weights import HEAD_WIDTH, Model, checked_weights, weights_in
+from cotube.networks.weights import FULL_DEPTH, HEAD_WIDTH, Model, checked_weights, weights_in
 from cotube.runtime.job import spare_threads
 from cotube.types import Floats, Image, Mask
 
@@ -30,8 +30,8 @@ POSITIONS = "embeddings.position_embeddings"
 
 
 class Layers(Protocol):
-    def __call__(self, image: Image, shown: Mask | None = None) -> Floats:
-        """Return the (h, w, 4, D) tokens of the inner and last layers, or the (N, 4, D) that are shown."""
+    def __call__(self, image: Image, shown: Mask | None = None, depth: int = FULL_DEPTH) -> Floats:
+        """Return the (h, w, 4, D) tokens of four layers up to `depth`, or the (N, 4, D) that are shown."""
 
 
 @dataclass(frozen=True)
@@ -57,26 +57,23 @@ class Backbone:
         if self.folder is not None or self.device:
             checked_weights(self.model, self.folder)
         if self.device in (None, "auto"):
-            _int8_graph(self.model, self.folder)
+            _int8_graph(self.model, self.folder, FULL_DEPTH)
         _positions(self.model, self.folder)
 
     def __call__(self, image: Image) -> tuple[Floats, Floats]:
         """Return (h, w, D) tokens and (h, w) attention with a mean of 1, for a (14 h, 14 w, 3) image."""
         grid = image.shape[0] // PATCH, image.shape[1] // PATCH
-        tokens, queries, keys, *_ = self._run(image)
+        tokens, queries, keys, *_ = _network(self, FULL_DEPTH, spare_threads())(image)
         logits = (keys * queries[0]).reshape(len(keys), -1, HEAD_WIDTH).sum(axis=2) / HEAD_WIDTH**0.5
         shares = np.exp(logits - logits.max(axis=0))
         attention = (shares / shares.sum(axis=0))[EXTRA_TOKENS:].mean(axis=1)
         return tokens[EXTRA_TOKENS:].reshape(*grid, -1), (attention / attention.mean()).reshape(grid)
 
-    def layers(self, image: Image, shown: Mask | None = None) -> Floats:
+    def layers(self, image: Image, shown: Mask | None = None, depth: int = FULL_DEPTH) -> Floats:
         """See `Layers`."""
-        tokens, _, _, *inner = self._run(image, shown)
+        tokens, _, _, *inner = _network(self, depth, spare_threads())(image, shown)
         stacked = np.stack([*inner, tokens], axis=1)[EXTRA_TOKENS:]
         return stacked.reshape(image.shape[0] // PATCH, -1, *stacked.shape[1:]) if shown is None else stacked
-
-    def _run(self, image: Image, shown: Mask | None = None) -> Sequence[Floats]:
-        return _network(self, spare_threads())(image, shown)
 
 
 class Network:
@@ -117,22 +114,21 @@ def _resampling(old: int, new: int) -> Floats:
     return np.asarray(identity.resize((old, new), PIL.Image.Resampling.BICUBIC))
 
 
-@lru_cache(maxsize=1)
-def _network(backbone: Backbone, threads: int) -> Network:
+@lru_cache(maxsize=2)  # The cues' and the detector's.
+def _network(backbone: Backbone, depth: int, threads: int) -> Network:
     weights = backbone.model, backbone.folder
     positions = np.load(_positions(*weights))
     if device := owners_device(backbone.device):
-        return Network(DeviceSession(device, _float_graph, weights, sequential=True), positions)
-    return Network(open_session(_int8_graph(*weights), threads), positions)
+        return Network(DeviceSession(device, _graph, (*weights, depth, False), sequential=True), positions)
+    return Network(open_session(_int8_graph(*weights, depth), threads), positions)
 
 
-def _float_graph(model: Model, folder: Path | None) -> bytes:
-    return build_graph(load_file(checked_weights(model, folder)), quantise=False)
+def _graph(model: Model, folder: Path | None, depth: int, quantise: bool) -> bytes:
+    return build_graph(load_file(checked_weights(model, folder)), depth, quantise=quantise)
 
 
-def _int8_graph(model: Model, folder: Path | None) -> Path:
-    name = f"{model.revision}-{GRAPH_VERSION}.onnx"
-    return kept(name, lambda: build_graph(load_file(checked_weights(model, folder))))
+def _int8_graph(model: Model, folder: Path | None, depth: int) -> Path:
+    return kept(f"{model.revision}-{GRAPH_VERSION}-{depth}.onnx", partial(_graph, model, folder, depth, True))
 
 
 def _positions(model: Model, folder: Path | None) -> Path:

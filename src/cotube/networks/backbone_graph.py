@@ -2,17 +2,19 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 from numpy.typing import NDArray
 
 from cotube.networks.graph import Graph
-from cotube.networks.weights import HEAD_WIDTH, INNER_LAYERS
+from cotube.networks.weights import FULL_DEPTH, HEAD_WIDTH
 
 
-def build_graph(weights: Mapping[str, NDArray], *, quantise: bool = True) -> bytes:
-    """Return a graph for any patch grid.
+def build_graph(weights: Mapping[str, NDArray], depth: int = FULL_DEPTH, *, quantise: bool = True) -> bytes:
+    """Return a graph of the first `depth` layers, for any patch grid.
 
     Its inputs are `patches` (1, N, 588) and their `positions` (1, N, D). Its outputs are the final
-    `tokens`, the last layer's `queries` and `keys`, and the normalised input of each of `INNER_LAYERS`.
+    `tokens`, the last layer's `queries` and `keys`, and the normalised input of three inner layers,
+    which say better where an object ends.
     Each is (1, 5 + N, D): the class token, four registers, then the patches.
     """
     graph = Graph(weights, quantise)
@@ -21,7 +23,7 @@ def build_graph(weights: Mapping[str, NDArray], *, quantise: bool = True) -> byt
     x = graph.linear("patches", "embeddings.patch_embeddings.projection", scaling="float")
     x = graph.op("Add", x, "positions")
     x = graph.op("Concat", class_token, weights["embeddings.register_tokens"], x, axis=1)
-    for index in range(sum(name.endswith("norm1.bias") for name in weights)):
+    for index in range(depth):
         layer = f"encoder.layer.{index}"
         normed = graph.norm(x, f"{layer}.norm1", output=f"layer{index}")
         query, key, value = (
@@ -34,10 +36,11 @@ def build_graph(weights: Mapping[str, NDArray], *, quantise: bool = True) -> byt
         gain = weights[f"{layer}.layer_scale2.lambda1"]
         # A register's activations here dwarf the patches', which one scale for all would round to zero.
         x = graph.op("Add", x, graph.linear(hidden, f"{layer}.mlp.fc2", gain, scaling="token"))
-    graph.norm(x, "layernorm", output="tokens")
+    graph.norm(x, "layernorm" if depth == FULL_DEPTH else f"encoder.layer.{depth}.norm1", output="tokens")
     graph.op("Identity", query, output="queries")
     graph.op("Identity", key, output="keys")
     patch_depth = weights["embeddings.patch_embeddings.projection.weight"][0].size
     inputs = {"patches": [1, None, patch_depth], "positions": [1, None, width]}
-    outputs = "tokens", "queries", "keys", *(f"layer{index}" for index in INNER_LAYERS)
+    inner = np.linspace(min(2, depth - 3), depth, 4).astype(int)[:-1]
+    outputs = "tokens", "queries", "keys", *(f"layer{index}" for index in inner)
     return graph.serialised(inputs, dict.fromkeys(outputs, (1, None, width)))

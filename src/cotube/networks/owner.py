@@ -93,7 +93,7 @@ def _stacked(arrays: Sequence[NDArray], padding: Sequence[int]) -> NDArray:
     return stack
 
 
-@lru_cache(maxsize=6)  # The trial, the backbone, and the segmenter's two halves at its two sizes.
+@lru_cache(maxsize=7)  # The trial, the backbone at two depths, and the segmenter's halves at two sizes.
 def _loaded(session: DeviceSession) -> Callable[..., list[NDArray]]:
     from cotube.networks.torch_graph import TorchGraph
 

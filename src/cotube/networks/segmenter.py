@@ -13,13 +13,14 @@ from cotube.networks.backbone import normalised
 from cotube.networks.device import owners_device
 from cotube.networks.graph import Session, kept, open_session
 from cotube.networks.owner import DeviceSession
-from cotube.networks.segmenter_graph import UNIT, build_decoder, build_encoder, encoded_places, windowed
+from cotube.networks.segmenter_graph import build_decoder, build_encoder, encoded_places, windowed
 from cotube.networks.weights import SEGMENTER, checked_weights, weights_in
 from cotube.runtime.job import spare_threads
 from cotube.types import Floats, Image
 
-SIDES = (UNIT, 2 * UNIT)
-"""The sizes of picture that it takes."""
+SIDES = VIDEO_SIDE, PHOTO_SIDE, MASK_SIDE = 160, 224, 448
+"""The sizes of picture that it takes, which its windows divide evenly. The first tightens a track as well as
+the second, in half the time."""
 GRAPH_VERSION = 1
 HALVES = {"encoder": build_encoder, "decoder": build_decoder}
 PROMPT_WEIGHTS = {
@@ -79,7 +80,7 @@ class Segmenter:
     """Names the model's weights. It loads on first use, once in each process."""
 
     folder: Path | None = None
-    side: int = SIDES[0]
+    side: int = PHOTO_SIDE
     """Of the pictures that it is given."""
     device: str | None = None
     """As for `Backbone`."""

@@ -9,14 +9,12 @@ from numpy.typing import NDArray
 from cotube.networks.graph import Graph, Scaling
 from cotube.types import Floats
 
-UNIT = 224
-"""A picture's side is a multiple of this, so that the encoder's windows divide it evenly."""
 TRAINING_SIDE = 1024
 BASIS = "embedding.positional_embedding"
 STRIDE = 16
 WIDTH = 256
 STAGES = ((1, 8), (2, 4), (7, 14), (2, 7))
-"""The number of blocks in each stage of the encoder, and the side of their windows."""
+"""The number of blocks in each stage of the encoder, and the greatest side of their windows."""
 GLOBAL_BLOCKS = (5, 7, 9)
 DECODER_HEADS = 8
 MASKS = 4
@@ -67,7 +65,7 @@ def build_encoder(weights: Weights, side: int, *, quantise: bool = True) -> byte
         for block in range(blocks):
             pools = stage > 0 and block == 0
             own = STAGES[stage - 1][1] if pools else cells if index in GLOBAL_BLOCKS else span
-            x = _block(graph, x, f"{root}.blocks.{index}", cells, own, 2**stage, pools)
+            x = _block(graph, x, f"{root}.blocks.{index}", cells, min(own, cells), 2**stage, pools)
             cells, index = cells // 2 if pools else cells, index + 1
         levels.append(x)
 

@@ -14,8 +14,8 @@ LONGEST_WAIT = 86_400
 """Seconds. Users of a mirror set the hub's timeout to decades, which its HTTP library cannot count."""
 HEAD_WIDTH = 64
 """Values in each attention head, in every size of DINOv2."""
-INNER_LAYERS = (2, 5, 8)
-"""The layers whose input the detector reads. The final tokens hardly say where an object ends."""
+LEAST_DEPTH, FULL_DEPTH = 4, 12
+"""How many of DINOv2's layers can be run."""
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 
 from cotube.arrays import compressed
 from cotube.boxes import bounds, clipped, iou, mask_box
+from cotube.config import DetectorConfig
 from cotube.method.detector.detection import Detector
 from cotube.method.detector.head import wanted_outputs
 from cotube.method.detector.learning import learn
@@ -16,7 +17,7 @@ from cotube.method.detector.scales import MOST, choose_scales, size_range
 SCALES = np.float32([600])
 
 
-def layers(image, shown=None):
+def layers(image, shown=None, depth=None):
     rows, columns = (side // 14 for side in image.shape[:2])
     small = cv2.resize(image, (7 * columns, 7 * rows), interpolation=cv2.INTER_AREA) / np.float32(255)
     tokens = small.reshape(rows, 7, columns, 7, 3).swapaxes(1, 2).reshape(rows, columns, 1, -1)
@@ -31,7 +32,9 @@ def discs(*centres):
 
 
 def fitted(image, boxes, **facts):
-    return learn([Sample(compressed(image), boxes, **facts)], layers, None, 90, 600)
+    return learn(
+        [Sample(compressed(image), boxes, **facts)], layers, None, DetectorConfig(crops=90, patches=600)
+    )
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +66,7 @@ def test_one_partial_box_does_not_teach_that_the_others_are_background():
 
 def test_only_the_patches_that_changed_are_described_again_and_the_boxes_are_the_same(model):
     patches = []
-    detector = Detector(model, lambda tile, shown: patches.append(shown.sum()) or layers(tile, shown))
+    detector = Detector(model, lambda tile, shown, depth: patches.append(shown.sum()) or layers(tile, shown))
     first = detector(discs((60, 60))[0])
     assert detector(discs((60, 60))[0]) is first
     whole = sum(patches)

@@ -1,6 +1,7 @@
 """Find every instance of a label's object in a picture."""
 
 from dataclasses import dataclass, fields
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -39,6 +40,8 @@ class Model:
     """All that is learnt for one label."""
 
     scales: Floats
+    depth: int
+    """The backbone's layers that it reads."""
     projection: Projection
     head: Head
     refiner: Refiner
@@ -64,6 +67,7 @@ class Detector:
 
     def __init__(self, model: Model, layers: Layers) -> None:
         self.model = model
+        layers = partial(layers, depth=model.depth)
         self._grids = [Grid(float(scale), layers, model.projection, model.head) for scale in model.scales]
         self._last: Detections | None = None
 
