@@ -52,9 +52,7 @@ def test_two_that_cross_keep_their_own_way():
 def test_no_detection_is_in_two_tracklets_and_no_tracklet_twice_on_a_frame(seed):
     rng = np.random.default_rng(seed)
     rows = [(frame, at(rng.uniform(0, 80)), rng.random()) for frame in np.sort(rng.integers(0, 12, 40))]
-    tracklets = associate(
-        observations := Observations(np.arange(12), observed(rows), np.zeros(12)), RATE
-    ).rows
+    tracklets = associate(observations := Observations(np.arange(12), observed(rows), np.zeros(12)), RATE)
     assert np.bincount(np.concatenate(tracklets)).max() == 1
     assert all((np.diff(observations.found.frames[rows]) > 0).all() for rows in tracklets)
 

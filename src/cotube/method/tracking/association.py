@@ -46,7 +46,7 @@ class Ends:
         return Ends(*(getattr(self, field.name)[rows] for field in fields(self)))
 
     @classmethod
-    def of(cls, tracklets: list[Integers], found: Observed, velocities: Floats, rate: float) -> "Ends":
+    def of(cls, tracklets: list[Integers], found: Observed, rate: float) -> "Ends":
         """Describe the last row of each. Reverse them to describe where they begin."""
         rows = np.array([one[np.arange(len(one) - KNOWN, len(one)).clip(0)] for one in tracklets], int)
         rows = rows.reshape(-1, KNOWN)
@@ -55,7 +55,11 @@ class Ends:
         weights[:, :-1] *= rows[:, :-1] != rows[:, 1:]
         weights = (weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-9))[..., None]
         appearance, colours = ((weights * own[rows]).sum(axis=1) for own in (found.appearance, found.colours))
-        return cls(found.frames[last] / rate, found.boxes[last], velocities[last], unit(appearance), colours)
+        since = rows[:, -1 - RECENT]
+        frames = (found.frames[last] - found.frames[since])[:, None]
+        moved = centre(found.boxes[last]) - centre(found.boxes[since])
+        steps = np.divide(moved, frames, out=found.paths[last, 0], where=frames != 0)
+        return cls(found.frames[last] / rate, found.boxes[last], steps * rate, unit(appearance), colours)
 
 
 def costs(earlier: Ends, later: Ends, shifts: Floats) -> Floats:
@@ -71,26 +75,20 @@ def costs(earlier: Ends, later: Ends, shifts: Floats) -> Floats:
     return miss / (REACH + DRIFT * np.minimum(waited, COASTING)) + RESHAPING * reshaped + unlike * both_seen
 
 
-@dataclass(frozen=True, eq=False)
-class Tracklets:
-    rows: list[Integers]
-    """Each one's detections, on consecutive frames that were looked at."""
-    velocities: Floats
-    """(2, K, 2) with which each detection arrives, and leaves."""
-
-
-def associate(seen: Observations, rate: float) -> Tracklets:
-    """Link each frame's detections to the next frame's."""
+def associate(seen: Observations, rate: float) -> list[Integers]:
+    """Return the tracklets: the rows of each one's detections, on consecutive frames that were looked at."""
     found = seen.found
     every: list[list[int]] = []
-    live, doubtful, arriving = every[:], set(), found.paths[:, 0] * rate
+    live, doubtful = every[:], set()
     faint = np.empty(0, np.int64)  # Unmatched on the frame before: one may be an instance as it came in.
     edges = [*np.searchsorted(found.frames, seen.frames), len(found.frames)]
-    singles = Ends(found.frames / rate, found.boxes, arriving, found.appearance, found.colours)
+    singles = Ends(
+        found.frames / rate, found.boxes, found.paths[:, 0] * rate, found.appearance, found.colours
+    )
     for gap, bounds in zip(np.diff(seen.frames, prepend=0).tolist(), pairwise(edges), strict=True):
         rows, ends = (
             np.arange(*bounds),
-            Ends.of([np.array(one[-KNOWN:]) for one in live], found, arriving, rate),
+            Ends.of([np.array(one[-KNOWN:]) for one in live], found, rate),
         )
         flow = found[np.array([one[-1] for one in live], int)].carried(gap)
         shifts = FLOW * flow + (1 - FLOW) * ends.velocities * min(gap / rate, COASTING)
@@ -105,9 +103,6 @@ def associate(seen: Observations, rate: float) -> Tracklets:
                     np.delete(table[:, new], old), np.delete(np.where(sure, table[old], np.inf), new)
                 )
                 doubtful.update([row] if rivals.min(initial=np.inf) < table[old, new] + CLEAR else [])
-                since = live[old][-RECENT:][0]
-                moved = centre(found.boxes[row]) - centre(found.boxes[since])
-                arriving[row] = moved * rate / (found.frames[row] - found.frames[since])
                 live[old].append(row)
                 following.append(live[old])
             elif sure[new]:
@@ -117,10 +112,7 @@ def associate(seen: Observations, rate: float) -> Tracklets:
                 every.append([*first.tolist(), row])
                 following.append(every[-1])
         live, faint = following, np.setdiff1d(rows, [one[-1] for one in following])
-    leaving = arriving.copy()
-    for one in every:
-        leaving[one] = arriving[(one + one[-1:] * RECENT)[RECENT:]]
-    return Tracklets(cut([*map(np.array, every)], doubtful), np.stack([arriving, leaving]))
+    return cut([*map(np.array, every)], doubtful)
 
 
 def cut(tracklets: list[Integers], starts: set[int]) -> list[Integers]:

@@ -10,7 +10,7 @@ import scipy
 
 from cotube.boxes import centre, size
 from cotube.method.tracking.anchors import Anchored
-from cotube.method.tracking.association import COASTING, GATE, Ends, Tracklets, costs, cut
+from cotube.method.tracking.association import COASTING, GATE, Ends, costs, cut
 from cotube.types import Floats, Integers
 
 LOST = 3.0
@@ -36,13 +36,13 @@ class Chain:
         return Chain(np.append(self.rows, later.rows), self.name or later.name, self.doubts + later.doubts)
 
 
-def join(tracklets: Tracklets, fixed: Anchored, rate: float, count: int | None) -> list[Chain]:
+def join(tracklets: list[Integers], fixed: Anchored, rate: float, count: int | None) -> list[Chain]:
     """Return the chains. With a `count`, they are the so many that hold the most detections."""
-    chains = [Chain(rows, max(fixed.names[rows])) for rows in _cut_at_names(tracklets.rows, fixed)]
+    chains = [Chain(rows, max(fixed.names[rows])) for rows in _cut_at_names(tracklets, fixed)]
     for share in ROUNDS[: 1 if count and not any(fixed.names) else None]:
-        chains = _round(chains, fixed, tracklets.velocities, rate, share * GATE, None)
+        chains = _round(chains, fixed, rate, share * GATE, None)
     chains = _by_name(chains)
-    return _by_name(_round(chains, fixed, tracklets.velocities, rate, GATE, count)) if count else chains
+    return _by_name(_round(chains, fixed, rate, GATE, count)) if count else chains
 
 
 def _cut_at_names(tracklets: list[Integers], fixed: Anchored) -> list[Integers]:
@@ -76,13 +76,11 @@ def _clearance(row: int, fixed: Anchored) -> float:
     return float(np.min(distances / size(found.boxes[row]), initial=2))
 
 
-def _round(
-    chains: list[Chain], fixed: Anchored, velocities: Floats, rate: float, gate: float, count: int | None
-) -> list[Chain]:
+def _round(chains: list[Chain], fixed: Anchored, rate: float, gate: float, count: int | None) -> list[Chain]:
     if not chains:
         return []
     chains = sorted(chains, key=lambda chain: chain.rows[0])
-    earlier, later, table = _options(chains, fixed, velocities, rate, LOST if count is None else np.inf)
+    earlier, later, table = _options(chains, fixed, rate, LOST if count is None else np.inf)
     if count is None:
         unused = np.arange(len(chains))  # Each end has a column of its own, for going on as nothing.
         links = _matched(
@@ -113,14 +111,11 @@ def _round(
 
 
 def _options(
-    chains: list[Chain], fixed: Anchored, velocities: Floats, rate: float, patience: float
+    chains: list[Chain], fixed: Anchored, rate: float, patience: float
 ) -> tuple[Integers, Integers, Floats]:
     """Return the pairs of chains that could be one, and the cost of each."""
     found, looked = fixed.seen.found, fixed.seen.frames / rate
-    ends, starts = (
-        Ends.of([one.rows[::way] for one in chains], found, own, rate)
-        for way, own in zip((1, -1), velocities, strict=True)
-    )
+    ends, starts = (Ends.of([one.rows[::way] for one in chains], found, rate) for way in (1, -1))
     later = np.searchsorted(starts.times, ends.times, "right")[:, None] + np.arange(NEXT_FEW)
     earlier, place = np.nonzero(later < len(chains))
     later = later[earlier, place]

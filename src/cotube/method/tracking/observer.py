@@ -19,7 +19,7 @@ from cotube.video import Frame
 WORTH_REFINING = 0.3
 """The least score."""
 UNMOVED = 0.92
-"""The IoU with the box that was last tightened, above which that tightening still holds."""
+"""The IoU with an instance's last tightened box, above which a detection needs no tightening."""
 FIRST_LOOK = 4
 """How many times the usual number are tightened on a first frame, which may be a photo."""
 
@@ -51,6 +51,7 @@ class Observer:
             box, own.measure("agreement")[row] = tightened(
                 image, found.boxes[row], self.model.refiner, self._networks
             )
+            self._tightened[row] = box
             own.tightening[row] = to_frame(box, self._region, image) - own.boxes[row]
         return replace(own, appearance=found.appearance)
 
@@ -65,7 +66,7 @@ class Observer:
         urgency *= (found.scores >= WORTH_REFINING) & ((iou(found.boxes, earlier) < UNMOVED) | (waits > 4))
         due = np.argsort(-urgency, kind="stable")[: self._refined * (1 if self._last else FIRST_LOOK)]
         due = due[urgency[due] > 0]
-        waits[due], earlier[due] = 0, found.boxes[due]
+        waits[due] = 0
         self._waits: np.ndarray = waits
         self._tightened: Floats = earlier
         return due
