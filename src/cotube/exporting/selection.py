@@ -14,6 +14,8 @@ from cotube.types import Floats, Integers, Mask, Stretch, Tube
 
 LEAST_CHANCE = 0.6
 """That a frame's boxes are all right and none is missing. Higher gives fewer and better images."""
+MOST_INDEPENDENT = 2
+"""The most chances of a fault that a frame's boxes count as. With more, no crowd would ever be exported."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +47,8 @@ def select(footage: Footage, classes: Collection[str], options: ExportOptions) -
 
     boxed = boxes > 0
     # The boxes of one frame tend to be right or wrong together, so their plain product is too low.
-    chances = (complete * right ** (1 / np.sqrt(boxes.clip(1)))).astype(np.float32)
+    independent = np.sqrt(boxes).clip(max=MOST_INDEPENDENT)
+    chances = (complete * right ** (independent / boxes.clip(1))).astype(np.float32)
     together = (boxes > 1) & bool(video.complete and options.min_score >= ExportOptions.min_score)
     incomplete = np.where(together, chances, complete) < np.float32(LEAST_CHANCE)
     if not options.keep_unlabelled:

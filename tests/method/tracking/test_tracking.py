@@ -57,6 +57,12 @@ def test_no_detection_is_in_two_tracklets_and_no_tracklet_twice_on_a_frame(seed)
     assert all((np.diff(observations.found.frames[rows]) > 0).all() for rows in tracklets)
 
 
+def test_two_that_share_one_detection_as_they_cross_go_on_as_they_came():
+    paths = (lambda t: at(3 * t + 30 - 4 * (t == 35)), lambda t: None if t == 35 else at(200 - 2 * t))
+    found = tracks(seen(*paths, frames=range(0, 61, 5)), count=2)
+    assert sorted(tuple(one.boxes[[0, -1], 0]) for one in found) == [(30, 210), (200, 80)]
+
+
 def test_every_frame_between_detections_has_a_box_on_the_line():
     (track,) = tracks(seen(lambda t: at(2 * t)))
     assert_allclose(track.boxes, [at(2 * t) for t in range(41)], atol=0.1)

@@ -100,6 +100,10 @@ def _round(chains: list[Chain], fixed: Anchored, rate: float, gate: float, count
     )
     for option in chosen[np.argsort(table[chosen], kind="stable")]:
         head, tail = first_of[earlier[option]], later[option]
+        # A lone detection may be of two that cross. Its other side waits until it has a velocity.
+        pairs = (chains[earlier[option]], by_first[head]), (chains[tail], by_first[tail])
+        if count is None and any(len(own.rows) == 1 < len(now.rows) for own, now in pairs):
+            continue
         joined = by_first[head] + by_first[tail]
         if not _contradicts(by_first[head], by_first[tail], by_first.values(), fixed):
             if min(rivals[0, earlier[option]], rivals[1, tail], gate + DOUBTFUL) < table[option] + DOUBTFUL:
@@ -128,7 +132,9 @@ def _options(
     earlier, later, missed = earlier[possible], later[possible], missed[possible]
     ends, starts = ends[earlier], starts[later]
     seconds = np.minimum(starts.times - ends.times, COASTING)[:, None]
-    shifts = seconds * (ends.velocities + starts.velocities) / 2
+    moved = np.array([len(chain.rows) > 1 for chain in chains], float)  # Else only the flow gives a velocity.
+    share = (1 + moved[earlier] - moved[later])[:, None] / 2
+    shifts = seconds * (share * ends.velocities + (1 - share) * starts.velocities)
     return earlier, later, costs(ends, starts, shifts) + ABSENCE * np.log(missed)
 
 
